@@ -1,0 +1,101 @@
+//! The formats of scanseal, with no I/O. Every format names its own version.
+
+/// Serialises a type through `Display` and `FromStr`, and describes it as a JSON string.
+macro_rules! string_format {
+    ($type:ident, $pattern:expr) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                <String as serde::Deserialize>::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({"type": "string", "pattern": $pattern})
+            }
+        }
+    };
+}
+
+/// An enum with one spelling for each variant, used in files and for people alike.
+macro_rules! words {
+    ($(#[$meta:meta])* $type:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        pub enum $type {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $type {
+            /// Every variant, in order.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The spelling used in files and output.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = $crate::Invalid;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                let found = Self::ALL.iter().copied().find(|word| word.as_str() == text);
+                found.ok_or_else(|| $crate::Invalid(format!("`{text}` is not one of {}", [$($word),+].join(", "))))
+            }
+        }
+    };
+}
+
+pub mod bundle;
+mod digest;
+mod inert;
+mod key;
+pub mod limits;
+pub mod manifest;
+pub mod observations;
+mod path;
+pub mod policy;
+pub mod proof;
+pub mod receipt;
+pub mod verdict;
+
+pub use digest::{Blake3, ObjectId, Sha256, Sha256Hasher};
+pub use inert::inert;
+pub use key::PublicKey;
+pub use path::RepoPath;
+
+/// The version of everything that is derived rather than observed: default exclusions, scanner configuration
+/// files, source classes and the finding set. A receipt is checked under the version that it names.
+pub const RULES_VERSION: u32 = 1;
+
+/// Why some bytes are not what they should be.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub String);
+
+/// The bytes in which scanseal writes its own JSON files.
+pub fn to_json(value: &impl serde::Serialize) -> Vec<u8> {
+    let mut bytes = serde_json::to_vec_pretty(value).expect("scanseal's formats have only string keys");
+    bytes.push(b'\n');
+    bytes
+}
