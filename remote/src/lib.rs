@@ -1,1 +1,28 @@
+//! Shared homes for a log: a git ref, an S3 prefix or a folder.
+//!
+//! All three hold the same create-only objects (`layout`), so [`push`] and [`pull`] are written once.
 
+mod error;
+mod home;
+mod layout;
+mod objects;
+mod pull;
+mod push;
+mod shared_log;
+mod spool;
+
+use scanseal_ledger::log::Checkpoint;
+use scanseal_schemas::bundle::Bundle;
+
+pub use error::Error;
+pub use home::Home;
+pub use pull::{Pulled, pull};
+pub use push::{Pushed, push};
+
+/// Judges signatures. An error says why one is not trusted.
+pub trait Trust {
+    /// Whether this receipt may be added to the shared log.
+    fn receipt(&self, bundle: &Bundle) -> Result<(), String>;
+    /// Whether this checkpoint speaks for the shared log.
+    fn checkpoint(&self, checkpoint: &Checkpoint) -> Result<(), String>;
+}

@@ -1,0 +1,82 @@
+//! A home in a folder, which may be on a shared file system.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Write as _};
+use std::os::unix::fs::PermissionsExt as _;
+use std::path::Path;
+
+use scanseal_ledger::folder::Folder;
+
+use super::{Objects, search_for_size, too_large};
+use crate::error::Fault;
+use crate::layout::OBJECT_BYTES;
+
+pub(crate) struct Directory(Folder);
+
+impl Directory {
+    pub(crate) fn make(path: &Path) -> io::Result<()> {
+        let absent = path.ancestors().take_while(|folder| !folder.exists()).count();
+        fs::create_dir_all(path)?;
+        path.ancestors().skip(1).take(absent).try_for_each(sync)
+    }
+
+    pub(crate) fn open(path: &Path) -> Result<Self, Fault> {
+        fs::read_dir(path)?;
+        Ok(Self(Folder::new(path)))
+    }
+}
+
+impl Objects for Directory {
+    fn size(&mut self) -> Result<u64, Fault> {
+        search_for_size(self)
+    }
+
+    fn contains(&mut self, key: &str) -> Result<bool, Fault> {
+        match fs::symlink_metadata(self.0.path().join(key)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            found => Ok(found.map(|_| true)?),
+        }
+    }
+
+    fn get(&mut self, key: &str) -> Result<Option<Vec<u8>>, Fault> {
+        self.0.read(key, OBJECT_BYTES).map(Some).or_else(|error| match error.kind() {
+            ErrorKind::NotFound => Ok(None),
+            ErrorKind::FileTooLarge => Err(too_large(key)),
+            ErrorKind::InvalidData => Err(Fault::Corrupt(error.to_string())),
+            _ => Err(error.into()),
+        })
+    }
+
+    /// Writes and syncs the object under another name, so that its key never shows a part of it.
+    fn create(&mut self, key: &str, bytes: &[u8]) -> Result<bool, Fault> {
+        let mut folders = vec![self.0.path().to_owned()];
+        let mut path = self.0.path().to_owned();
+        for part in Path::new(key).parent().into_iter().flatten() {
+            path.push(part);
+            match fs::create_dir(&path) {
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
+                Err(_) if !fs::symlink_metadata(&path)?.is_dir() => {
+                    return Err(Fault::Corrupt(format!("a symlink or a file stands in the way of `{key}`")));
+                }
+                _ => folders.push(path.clone()),
+            }
+        }
+        let target = self.0.path().join(key);
+        let created = !self.contains(key)? && {
+            let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(&path)?;
+            file.write_all(bytes)?;
+            file.as_file().sync_all()?;
+            match file.persist_noclobber(target) {
+                Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => false,
+                persisted => persisted.map(|_| true).map_err(|failed| failed.error)?,
+            }
+        };
+        // Also when the key was taken: its writer may have been killed before it got this far.
+        folders.iter().try_for_each(|folder| sync(folder))?;
+        Ok(created)
+    }
+}
+
+fn sync(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
+}

@@ -1,0 +1,51 @@
+//! A repository's URL, which can only ever name a repository.
+
+use crate::home::without_credentials;
+
+/// Every other transport runs a helper program that the URL chooses.
+pub(super) const PROTOCOLS: [&str; 5] = ["https", "http", "ssh", "git", "file"];
+
+#[derive(Clone)]
+pub(crate) struct GitUrl(String);
+
+impl GitUrl {
+    pub(crate) fn parse(url: &str) -> Result<Self, &'static str> {
+        let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| PROTOCOLS.contains(scheme)) else {
+            return Err("git+ must be followed by https://, http://, ssh://, git:// or file://");
+        };
+        let authority = rest.split('/').next().unwrap_or_default();
+        if scheme == "file" && !rest.starts_with('/') {
+            Err("a local repository needs an absolute path, as in git+file:///srv/ledger.git")
+        } else if scheme != "file" && (authority.is_empty() || authority.split('@').any(|part| part.starts_with('-'))) {
+            Err("it needs a host, and neither that nor a user may start with `-`")
+        } else {
+            Ok(Self(url.into()))
+        }
+    }
+
+    pub(super) fn with_credentials(&self) -> &str {
+        &self.0
+    }
+
+    pub(super) fn is_local(&self) -> bool {
+        self.0.starts_with("file://")
+    }
+
+    /// Takes this URL's secrets out of what git or a server said.
+    pub(super) fn redact(&self, text: &str) -> String {
+        let mut text = text.replace(&self.0, &without_credentials(&self.0));
+        if self.is_local() {
+            return text;
+        }
+        let rest = self.0.split_once("://").map_or("", |(_, rest)| rest);
+        let user = rest.rsplit_once('@').map_or("", |(user, _)| user);
+        let password = user.split_once(':').map_or("", |(_, password)| password);
+        let query = rest.split_once('?').map_or("", |(_, query)| query);
+        for secret in [&format!("{user}@"), password, query] {
+            if secret.len() > 1 {
+                text = text.replace(secret, "");
+            }
+        }
+        text
+    }
+}
