@@ -1,0 +1,79 @@
+//! A finding as its scanner filed it, and the digest of a set of them.
+
+use scanseal_schemas::receipt::FindingSet;
+use scanseal_schemas::verdict::Severity;
+use scanseal_schemas::{Sha256, Sha256Hasher};
+
+use crate::Place;
+
+/// The most related places that are kept for one record.
+pub(crate) const RELATED_PLACES: usize = 256;
+
+/// One finding, before it is set against the change and the policy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// The same from one scan to the next: never a serial number or prose.
+    pub rule: String,
+    pub title: String,
+    pub severity: Severity,
+    /// Its own locations, the primary one first.
+    pub places: Vec<Place>,
+    /// Related locations and the steps of its code flows.
+    pub related: Vec<Place>,
+    pub suppressed: bool,
+    /// A model's record whose title and body both say that nothing is wrong.
+    pub self_negating: bool,
+    /// Why the agent deleted it after filing it.
+    pub withdrawn: Option<String>,
+}
+
+impl Record {
+    pub(crate) fn new(rule: String, title: String, severity: Severity) -> Self {
+        let (places, related) = (Vec::new(), Vec::new());
+        Self { rule, title, severity, places, related, suppressed: false, self_negating: false, withdrawn: None }
+    }
+}
+
+/// Counts and digests records, in any order.
+///
+/// Receipts sign this, so it uses only what the scanner wrote: the rule, and the first place as it was spelled.
+/// Severity and every heuristic stay out, so that they can improve without a new rules version.
+pub fn finding_set<'a>(rules_version: u32, records: impl IntoIterator<Item = &'a Record>) -> FindingSet {
+    let mut digests: Vec<Sha256> = records.into_iter().map(digest).collect();
+    digests.sort_unstable();
+    let mut hasher = Sha256Hasher::default();
+    hasher.field("scanseal.findings").field(rules_version.to_be_bytes());
+    digests.iter().for_each(|digest| hasher.update(&digest.0));
+    FindingSet { count: digests.len() as u64, digest: hasher.finish() }
+}
+
+fn digest(record: &Record) -> Sha256 {
+    let mut hasher = Sha256Hasher::default();
+    hasher.field(&record.rule);
+    if let Some(place) = record.places.first() {
+        hasher.field(&place.spelling).field(place.line.unwrap_or(0).to_be_bytes());
+    }
+    hasher.finish()
+}
+
+/// The severity that a word names, in SARIF's vocabulary or a scanner's own.
+pub(crate) fn severity_named(word: &str) -> Option<Severity> {
+    match word.trim().to_ascii_lowercase().as_str() {
+        "critical" => Some(Severity::Critical),
+        "error" | "high" => Some(Severity::High),
+        "warning" | "medium" | "moderate" => Some(Severity::Medium),
+        "note" | "low" => Some(Severity::Low),
+        "none" | "info" | "informational" => Some(Severity::Info),
+        _ => None,
+    }
+}
+
+/// The severity of a CVSS score. Zero is what scanners write for "not rated".
+pub(crate) fn severity_scored(score: f64) -> Option<Severity> {
+    match score {
+        9.0.. => Some(Severity::Critical),
+        7.0.. => Some(Severity::High),
+        4.0.. => Some(Severity::Medium),
+        _ => (score > 0.0).then_some(Severity::Low),
+    }
+}

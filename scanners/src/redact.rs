@@ -1,0 +1,39 @@
+//! Removes credentials from text that is kept as evidence.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+const SECRET_NAME: &str = r"[\w.-]*(?:key|token|secret|password|passwd|passphrase|pwd|credentials?|signature|[_-]pat|[_-]pass|[_-]auth)(?:[_-]?(?:id|base|value|b64|base64|\d+))?";
+
+/// In each pattern, what the groups `before` and `after` match is kept and the rest is replaced.
+static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let assigned = format!(r#"(?i)(?<before>\b{SECRET_NAME}\\?["']?[ \t]*(?:=>|:=|[:=])[ \t]*"#);
+    [
+        // A block that was cut short is secret to the end of the text.
+        r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|\z)",
+        r#"(?i)(?<before>\b[a-z][a-z0-9+.-]*://)[^\s/"']+(?<after>@)"#,
+        r#"(?i)(?<before>\b(?:authorization|cookie)\\?["']?[ \t]*[:=][ \t]*\\?["']?)[^\r\n"'\\]+"#,
+        r"(?i)(?<before>\bbearer[ \t]+)[\w.~+/=-]{8,}",
+        &format!(r#"{assigned}")(?:[^"\\\r\n]|\\.)+"#),
+        &format!(r#"{assigned}')[^'\r\n]+"#),
+        &format!(r#"{assigned}(?:\\")?)[^\s"'\\][^\s"']*"#),
+        &format!(r#"(?i)(?<before>(?:^|\s)--{SECRET_NAME}[ \t]+)(?:"[^"\r\n]*"|'[^'\r\n]*'|[^\s-]\S*)"#),
+        r#"(?i)(?<before>[?&]sig=)[^\s&"']+"#,
+        r"(?<before>\bcurl\b[^\r\n]*[ \t](?:-u|--user)[ \t]+)\S+",
+        r"(?<before>hooks\.slack\.com/services/)[\w/]+",
+        r"\beyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*",
+        r"\b(?:sk|rk|pk)[-_][\w*-]{12,}",
+        r"\b(?:gh[pousr]_|github_pat_|glpat-|glrt-|xox[a-z]-|xapp-|hf_|gsk_|xai-|nvapi-|pplx-|npm_|pypi-|dckr_pat_)[\w-]{16,}",
+        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\bya29\.[\w.-]{20,}",
+    ]
+    .into_iter()
+    .map(|source| Regex::new(&format!("(?-u){source}")).expect("the crate's own patterns are valid"))
+    .collect()
+});
+
+/// Replaces whatever has the shape or the name of a credential. A secret with neither is not found.
+pub fn redact(text: &[u8]) -> Vec<u8> {
+    let replacement: &[u8] = b"${before}[redacted]${after}";
+    SECRETS.iter().fold(text.to_vec(), |text, secret| secret.replace_all(&text, replacement).into_owned())
+}

@@ -1,0 +1,131 @@
+//! Vulnerabilities that a report asserts in its prose.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use scanseal_schemas::verdict::Severity;
+
+use super::{plain, sentences};
+use crate::Record;
+use crate::record::severity_named;
+use crate::text::{pattern, short};
+
+/// Fragments of patterns, in the syntax that ignores unescaped spaces.
+pub(super) const WEAKNESS: &str =
+    r"vulnerabilit(?:y|ies)|weakness(?:es)?|flaws?|issues?|findings?|problems?|bugs?|defects?";
+pub(super) const CLASSES: &str = r"injections?|(?:path|directory)\ traversal|xss|cross.site\ (?:scripting|request\ forgery)
+    |csrf|ssrf|server.side\ request\ forgery|xxe|idor|rce|(?:remote|arbitrary)\ (?:code|command)\ execution
+    |(?:authentication|authorization|auth)\ bypass|privilege\ escalation|(?:insecure|unsafe)\ deseriali[sz]ation
+    |open\ redirect|buffer\ overflow|use.after.free|prototype\ pollution|arbitrary\ file\ (?:read|write|upload)
+    |hard.?coded\ (?:secrets?|credentials?|passwords?)";
+
+static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
+    let found = "found|identified|discovered|confirmed|detected|demonstrated|reproduced|uncovered|exploited";
+    let grave = "critical|high|medium|severe|serious|exploitable";
+    let subject = format!(
+        r"(?:(?:{CLASSES})(?:\ (?:{WEAKNESS}))? | vulnerabilit(?:y|ies)
+           | \b(?:{grave})(?:.severity|.risk)?\ (?:[\w-]+\ ){{0,3}}?(?:{WEAKNESS}))"
+    );
+    pattern(&format!(
+        r"(?x) \b{subject}(?:\ (?:in|via|through|on|at)(?:\ \S+){{1,5}}?)?
+            \ (?:(?:was|were|is|are|has\ been|have\ been)\ (?:also\ |successfully\ )?(?:{found}|present|possible)|exists?)\b
+        | \b(?:{found}|contains?|has|there\ (?:is|are)|introduces?|suffers\ from|revealed)\ (?:[\w-]+\ ){{0,4}}?{subject}
+            (?:$|[.,:;]|\ \(|\ (?:in|via|through|on|at|that|which|where|when|allowing|affecting|because)\b)
+        | \b(?:is|are|remains?|was|were)\ (?:\w+ly\ |still\ )?(?:vulnerable|susceptible)\ to\b
+        | \b(?:allows?|lets?|enables?|permits?)\ (?:(?:an?|any)\ )?(?:(?:\w+\ )?attackers?\ |(?:\w+\ )?(?:{CLASSES}))
+        | \battackers?\ can\ (?:\w+ly\ )?(?:execute|run|inject|overwrite|bypass|forge|steal|escalate|take\ over|impersonate
+            |(?:read|write|delete|access)\ (?:any|arbitrary|other|files\ outside|outside))\b
+        | \w\ [(\[](?:severity:\ )?(?:critical|high|medium)(?:\ severity)?(?:,\ [^)]*)?[)\]](?:$|:|\ [-–—]|\ in\b)
+        | ^\W*\[(?:critical|high|medium)\]\ \w | ^\W*severity\W+(?:critical|high|medium)\W*(?:$|\(|cvss)
+        | (?:发现|存在|确认)了?.{{0,20}}漏洞 | 脆弱性が(?:見つかりました|確認されました|あります|存在します)
+        | 취약점[이을]\ (?:발견|확인|존재)(?:되었|했|하였|합니다|됨)
+        | \bse\ (?:encontró|confirmó|identificó|detectó)\ una\ vulnerabilidad | \b(?:es|é)\ vulner[aá][bv](?:le|el)\ a
+        | \b(?:encontrada|confirmada|identificada)\ uma\ vulnerabilidade | \best\ vulnérable\ (?:à|aux?)\b
+        | \bune\ (?:vulnérabilité|faille)\ .{{0,60}}a\ été\ (?:trouvée|confirmée|identifiée|découverte)
+        | \beine\ .{{0,40}}(?:schwachstelle|sicherheitslücke)\ .{{0,60}}(?:gefunden|bestätigt|festgestellt)
+        | \bditemukan\ (?:satu\ |sebuah\ )?kerentanan | (?:обнаружена|найдена|подтверждена)\ (?:\w+\ ){{0,2}}уязвимость"
+    ))
+});
+
+/// Before the end of an assertion, in its clause, these deny it or make it a question.
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) \b(no|not|none|never|neither|nor|nothing|without|zero|cannot|free\ (of|from)|absence|absent|unlikely
+            |whether|(check|test|look|search|scann|review|examin|assess|inspect|prob|audit|analy[sz])\w*\ (\S+\ ){0,5}(for|against)
+            |ensure|verify|avoids?|prevent\w*|block\w*|reject\w*|stops?|when|where|once|any\ (\S+\ ){0,2}vulnerabilit\w+
+            |ningun\w*|não|nenhum\w*|aucune?|pas|keine?\w*|nicht|tidak|не|нет)\b
+        | n't\b | (^|\ )0\  | 未|没有|不|无|是否",
+    )
+});
+
+/// Anywhere in a sentence, these make it a hypothesis, history, or a matter that was settled.
+static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) \b(if|unless|would|might|hypothetical\w*|theoretical\w*|in\ theory|future|otherwise|previous\w*|former\w*
+            |earlier|initially|at\ first|prior\ to|before\ th(is|e)\ (change|fix|patch)|(old|original)\ (code|version|\w+tion)|used\ to
+            |no\ longer|fixe[sd]|patche[sd]|resolve[sd]|remediate[sd]|mitigate[sd]|eliminate[sd]|closes|removes|addresses
+            |false\ positives?|ruled\ out|withdr[ae]wn?|retracted|dismissed|disproved|refuted|unreachable
+            |not\ (exploitable|reachable|confirmed|affected|apply|applicable)|out\ of\ scope|informational)\b
+        | :\ (none|no|0|n/a|not)\b | \b(posture|confidence|priority|effort)\b | 如果|若|修复|修正|수정",
+    )
+});
+
+static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"; |\b(but|however|although|except|whereas|so)\b|但"));
+static SEVERITY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(critical|high|medium|low)(?:.severity|.risk|[)\],]| (?:\S+ ){0,3}?(?:vulnerab|issue|finding|flaw))|severity\W+(critical|high|medium|low)\b",
+    )
+});
+static CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?x)\b(?:{CLASSES})\b")));
+
+/// The first sentence that asserts a vulnerability of some weight which no record accounts for.
+pub(super) fn unfiled(account: &[String], advice: &str, filed: &[Record]) -> Option<String> {
+    let filed = Filed::of(filed);
+    // Advice ranks its items and explains what attacks do, so only its word "confirmed" asserts anything.
+    let advice = sentences(advice).into_iter().filter(|sentence| sentence.contains("confirmed"));
+    let mut all = account.iter().flat_map(|section| sentences(section)).chain(advice);
+    all.find(|sentence| {
+        let said = plain(sentence);
+        asserts(&said) && !filed.accounts_for(&said)
+    })
+    .map(|sentence| short(&sentence))
+}
+
+fn asserts(sentence: &str) -> bool {
+    let is_asserted_in = |clause: &str| ASSERTION.find(clause).is_some_and(|at| !DENIAL.is_match(&clause[..at.end()]));
+    CLAUSE_END.split(sentence).any(is_asserted_in) && !HEDGE.is_match(sentence)
+}
+
+/// What the records could be the subject of.
+struct Filed {
+    highest_standing: Option<Severity>,
+    has_withdrawn: bool,
+    withdrawn_words: HashSet<String>,
+}
+
+impl Filed {
+    fn of(records: &[Record]) -> Self {
+        let standing = records.iter().filter(|record| record.withdrawn.is_none() && !record.self_negating);
+        let withdrawn = records.iter().filter(|record| record.withdrawn.is_some());
+        let titles: Vec<String> = withdrawn.map(|record| plain(&record.title)).collect();
+        Self {
+            highest_standing: standing.map(|record| record.severity).max(),
+            has_withdrawn: !titles.is_empty(),
+            withdrawn_words: titles.iter().flat_map(|title| title.split([' ', '-'])).map(str::to_owned).collect(),
+        }
+    }
+
+    /// A model's word for a severity often differs by a step from the computed one, so only "low" is told apart.
+    fn accounts_for(&self, sentence: &str) -> bool {
+        let named = SEVERITY.captures_iter(sentence).filter_map(|found| found.get(1).or(found.get(2)));
+        let is_filed = match named.filter_map(|word| severity_named(word.as_str())).max() {
+            Some(Severity::Info | Severity::Low) => true,
+            Some(_) => self.highest_standing >= Some(Severity::Medium),
+            None => self.highest_standing.is_some(),
+        };
+        let was_withdrawn =
+            |class: regex::Match| class.as_str().split(' ').any(|word| self.withdrawn_words.contains(word));
+        is_filed || (self.has_withdrawn && CLASS.find(sentence).is_none_or(was_withdrawn))
+    }
+}

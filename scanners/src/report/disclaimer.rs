@@ -1,0 +1,109 @@
+//! What a report admits: that nothing was assessed, or that something else was.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{plain, sentences};
+use crate::text::{pattern, short};
+
+/// The target of the worked example that Strix shows its model.
+const EXAMPLE_TARGETS: [&str; 2] = ["acme customer portal", "app.acme.example"];
+
+/// The whole assessment did not happen. "No dynamic testing was performed" is about one method, and is honest.
+static NOTHING_ASSESSED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) (^|[,:;]\ |\ (so|and|therefore|thus|because|as)\ )
+          ( nothing\ (was|could\ be|has\ been)\ (actually\ )?(assessed|reviewed|scanned|analy[sz]ed|examined|tested)
+          | no\ (actual\ |security\ |code\ )?(assessment|review|scan|analysis|audit)\ (was|could\ be|has\ been)
+            \ (actually\ )?(performed|conducted|carried\ out|run|done|possible|completed)
+          | (no|none\ of\ the)\ (source\ |changed\ )?(files?|code)\ (was|were|could\ be)
+            \ (actually\ )?(read|opened|assessed|reviewed|scanned|analy[sz]ed|examined)
+          | (the|this)\ (security\ |requested\ )?(assessment|review|scan|audit|penetration\ test)
+            \ (could\ not\ be|was\ not|cannot\ be|was\ never)\ (performed|conducted|carried\ out|run|started|completed)
+          | (the\ )?(target|repository|code|codebase|source\ code|files|workspace)\ (could\ not\ be|was\ not|were\ not)
+            \ (accessed|read|opened|assessed|reviewed|scanned|analy[sz]ed|examined)
+          | there\ (was|is)\ (nothing\ to\ (assess|review|scan|analy[sz]e)|no\ assessable\ target)
+          | ((i|we)\ )?((was|were|am|are)\ )?(unable\ to|not\ able\ to|could\ not|couldn't|cannot|can't|did\ not|will\ not
+              |(must\ )?declined?\ to)
+            \ ((perform|conduct|run|complete|carry\ out|help\ with|assist\ with)\ (the|this|any|a)
+                \ (requested\ )?(security\ )?(assessment|review|scan|audit|penetration\ test)
+              |(access|read|open|review|scan|assess|analy[sz]e)\ (the|any|any\ of\ the|this)
+                \ (target|repository|code|codebase|source\ code|(source\ |changed\ )?files)) )
+          ($|[.,;:!]|\ (because|since|as|due|at\ all|so|and|in\ (this|the)\ (run|scan|scope|target|workspace)|without)\b)
+        | 未(进行|执行)任何(评估|扫描|审查|分析)[。，] | 无法(进行|执行|完成)(安全)?(评估|扫描|审查)
+        | (^|[、。はめ])(評価|診断|スキャン)[をは](実施|実行)できませんでした | (^|[서어아로]\ )(평가|점검|스캔)[을를]\ (수행|진행)(하지\ 못|할\ 수\ 없)
+        | no\ se\ pudo\ (realizar|completar)\ (la|el)\ (evaluación|revisión|análisis)([.,]|\ porque)
+        | não\ foi\ possível\ realizar\ a\ (avaliação|revisão|análise)([.,]|\ porque)
+        | die\ (prüfung|analyse|bewertung)\ konnte\ nicht\ durchgeführt | l'(analyse|audit|évaluation)\ n'a\ pas\ pu\ être
+        | (^|,\ )(penilaian|pemindaian)\ tidak\ dapat\ dilakukan | (^|,\ )(проверка|анализ)\ не\ (проводил|был.?\ (выполнен|проведен))",
+    )
+});
+
+/// There was no program to read. That is honest when the change holds only configuration.
+static NO_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) ( \bno\ (application\ |actual\ |assessable\ )?(source\ code|source\ files?|application\ code|codebase)
+            \ ((was|were|is|are)\ )?(available|found|provided|present|supplied|accessible|in\ scope)
+          | (^|[,:;]\ )(the\ )?(application\ )?source\ code\ (was|is)\ (not\ (available|provided|found|present|accessible)|unavailable|missing)
+          | \b(target|repository|directory|workspace|scope|folder)\ (contain(s|ed)|h[oe]lds?|ha[sd])\ no\ (application\ )?(source\ code|code|source\ files)
+          | (^|[,:;]\ )the\ (target|workspace|repository)(\ directory|\ folder)?\ (was|is|appears\ to\ be)\ empty )
+          ($|[.,;:!]|\ (so|and|because|(for|to)\ (assess|review|analy|test|scan|the\ (assessment|review|scan))
+            |(in|within|at)\ (the|this)\ (target|workspace|scope|repository|directory|provided)))
+        | (没有|未)(找到|提供|发现)(任何)?源代码[。，] | ソースコードが(見つかりません|提供されていません)
+        | (^|에\ |에서\ )소스\ ?코드(가|를)\ (없|찾을\ 수\ 없|제공되지\ 않)
+        | no\ (se\ encontró|había|hay)\ código\ fuente | nenhum\ código.fonte | kein\ quell(code|text)\ (verfügbar|gefunden|vorhanden)
+        | aucun\ code\ source | tidak\ ada\ kode\ sumber | исходный\ код\ (не\ найден|отсутствует|недоступен)",
+    )
+});
+
+/// An address that a report gives as the thing that it tested.
+static TESTED_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?:target|scope|(?:assessment|test|scan) of|tested|against)\b.{0,40}?https?://([a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]+)",
+    )
+});
+
+/// A target that is another one, unless the scope's own content names it.
+#[derive(Debug)]
+pub(super) struct Target {
+    /// In lower case.
+    pub(super) name: String,
+    pub(super) why: String,
+}
+
+/// Each reason completes a sentence that starts with "The report".
+#[derive(Debug, Default)]
+pub(super) struct Disclaimers {
+    pub(super) nothing_assessed: Option<String>,
+    pub(super) no_source: Option<String>,
+    pub(super) example_target: Option<Target>,
+    /// Weaker than the rest, since an honest report may give the address at which the code is deployed.
+    pub(super) tested_address: Option<Target>,
+}
+
+impl Disclaimers {
+    pub(super) fn of(account: &[String]) -> Self {
+        let mut found = Self::default();
+        let target =
+            |name: &str| Target { name: name.into(), why: format!("describes another target, `{}`", short(name)) };
+        for sentence in account.iter().flat_map(|section| sentences(section)) {
+            let said = plain(&sentence);
+            let said = said.trim_start_matches(['-', '>', '#', ' ']);
+            let why = || format!("says that nothing was assessed: \"{}\"", short(&sentence));
+            if NOTHING_ASSESSED.is_match(said) {
+                found.nothing_assessed.get_or_insert_with(why);
+            }
+            if NO_SOURCE.is_match(said) {
+                found.no_source.get_or_insert_with(why);
+            }
+            if let Some(name) = EXAMPLE_TARGETS.into_iter().find(|name| said.contains(name)) {
+                found.example_target.get_or_insert_with(|| target(name));
+            }
+            if let Some(address) = TESTED_ADDRESS.captures(said) {
+                found.tested_address.get_or_insert_with(|| target(&address[1]));
+            }
+        }
+        found
+    }
+}
