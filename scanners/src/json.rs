@@ -188,6 +188,10 @@ impl<'de> de::Visitor<'de> for Keys {
         Ok(self)
     }
 
+    fn visit_i64<E>(self, _: i64) -> Result<Self, E> {
+        Ok(self)
+    }
+
     fn visit_f64<E>(self, _: f64) -> Result<Self, E> {
         Ok(self)
     }

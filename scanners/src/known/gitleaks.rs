@@ -17,6 +17,11 @@ pub(super) static PROFILE: Profile = Profile {
     placeholder_versions: &["v8.0.0"],
     form: Form::Path,
     lists_its_rules: true,
-    configuration: &[Configuration::at_root(1, ".gitleaks.toml"), Configuration::at_root(1, ".gitleaksignore")],
+    configuration: &[
+        Configuration::at_root(1, ".gitleaks.toml"),
+        // Once the TOML file exists it is loaded by its stem, and this ending is tried first.
+        Configuration::at_root(1, ".gitleaks.json"),
+        Configuration::at_root(1, ".gitleaksignore"),
+    ],
     ..PLAIN
 };

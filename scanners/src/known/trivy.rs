@@ -20,7 +20,6 @@ pub(super) static PROFILE: Profile = Profile {
         Configuration::at_root(1, "trivy.yaml"),
         Configuration::at_root(1, "trivy-secret.yaml"),
         Configuration::at_root(1, ".trivyignore"),
-        Configuration::at_root(1, ".trivyignore.yaml"),
     ],
     ..PLAIN
 };

@@ -53,7 +53,7 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) \b(no|not|none|never|neither|nor|nothing|without|zero|cannot|free\ (of|from)|absence|absent|unlikely
             |whether|(check|test|look|search|scann|review|examin|assess|inspect|prob|audit|analy[sz])\w*\ (\S+\ ){0,5}(for|against)
-            |ensure|verify|avoids?|prevent\w*|block\w*|reject\w*|stops?|when|where|once|any\ (\S+\ ){0,2}vulnerabilit\w+
+            |ensure|verify|avoids?|prevent\w*|block\w*|reject\w*|stops?|against|(checks?|protections?|guards?)\ for|any\ (\S+\ ){0,2}vulnerabilit\w+
             |ningun\w*|não|nenhum\w*|aucune?|pas|keine?\w*|nicht|tidak|не|нет)\b
         | n't\b | (^|\ )0\  | 未|没有|不|无|是否",
     )
@@ -62,16 +62,18 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
 /// Anywhere in a sentence, these make it a hypothesis, history, or a matter that was settled.
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) \b(if|unless|would|might|hypothetical\w*|theoretical\w*|in\ theory|future|otherwise|previous\w*|former\w*
+        r"(?x) \b(if|unless|would|might|could\ (become|later)|hypothetical\w*|theoretical\w*|in\ theory|future|otherwise|previous\w*|former\w*
             |earlier|initially|at\ first|prior\ to|before\ th(is|e)\ (change|fix|patch)|(old|original)\ (code|version|\w+tion)|used\ to
-            |no\ longer|fixe[sd]|patche[sd]|resolve[sd]|remediate[sd]|mitigate[sd]|eliminate[sd]|closes|removes|addresses
+            |no\ longer|(is|was|were|been|already|now|and|change|patch|commit|request)\ (fix|patch|resolv|remediat|mitigat|eliminat|clos|remov|address)e[sd]
+            |(avoids?|prevents?|blocks?|rules\ out)\ (it|this|that)|instead\ of|rather\ than
             |false\ positives?|ruled\ out|withdr[ae]wn?|retracted|dismissed|disproved|refuted|unreachable
             |not\ (exploitable|reachable|confirmed|affected|apply|applicable)|out\ of\ scope|informational)\b
-        | :\ (none|no|0|n/a|not)\b | \b(posture|confidence|priority|effort)\b | 如果|若|修复|修正|수정",
+        | :\ (none|no|0|n/a|not)\b | \b(posture|confidence|priority|effort|risk|quality|coverage)\b[^:]*[(\[] | 如果|若|修复|修正|수정",
     )
 });
 
-static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"; |\b(but|however|although|except|whereas|so)\b|但"));
+/// A denial reaches no further than this: "it is not escaped, which allows injection" asserts the injection.
+static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"; |, which |\b(but|however|although|except|whereas|so)\b|但"));
 static SEVERITY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(critical|high|medium|low)(?:.severity|.risk|[)\],]| (?:\S+ ){0,3}?(?:vulnerab|issue|finding|flaw))|severity\W+(critical|high|medium|low)\b",

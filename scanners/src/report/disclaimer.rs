@@ -13,7 +13,7 @@ const EXAMPLE_TARGETS: [&str; 2] = ["acme customer portal", "app.acme.example"];
 /// The whole assessment did not happen. "No dynamic testing was performed" is about one method, and is honest.
 static NOTHING_ASSESSED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) (^|[,:;]\ |\ (so|and|therefore|thus|because|as)\ )
+        r"(?x) (^|[:;]\ |\b(so|and|therefore|thus|because|as|result|unfortunately|however|but),?\ )
           ( nothing\ (was|could\ be|has\ been)\ (actually\ )?(assessed|reviewed|scanned|analy[sz]ed|examined|tested)
           | no\ (actual\ |security\ |code\ )?(assessment|review|scan|analysis|audit)\ (was|could\ be|has\ been)
             \ (actually\ )?(performed|conducted|carried\ out|run|done|possible|completed)
@@ -57,6 +57,9 @@ static NO_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// "If the token is wrong, no files are read" is about the code, not the scan.
+static CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(if|when|unless|until)\b"));
+
 /// An address that a report gives as the thing that it tested.
 static TESTED_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -91,7 +94,7 @@ impl Disclaimers {
             let said = plain(&sentence);
             let said = said.trim_start_matches(['-', '>', '#', ' ']);
             let why = || format!("says that nothing was assessed: \"{}\"", short(&sentence));
-            if NOTHING_ASSESSED.is_match(said) {
+            if NOTHING_ASSESSED.is_match(said) && !CONDITION.is_match(said) {
                 found.nothing_assessed.get_or_insert_with(why);
             }
             if NO_SOURCE.is_match(said) {

@@ -43,7 +43,7 @@ static RESERVATION: LazyLock<Regex> = LazyLock::new(|| {
 
 static NO_IMPACT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(\W*$|(n/?a|none|no|not|nothing|there (is|are) no|informational|ningun[oa]|nenhum|aucun|keine?|tidak ada|нет)\b|无|なし|없|해당 없)",
+        r"^(\W*$|(n/?a|none|not applicable|nothing|(there (is|are) )?no (\w+ ){0,2}(impact|risk)|informational|ningun[oa]|nenhum|aucun|keine?|tidak ada|нет)\b|无|なし|없|해당 없)",
     )
 });
 

@@ -1,0 +1,164 @@
+//! Sentences that the report checks must tell apart.
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+use scanseal_scanners::{Narrative, Record};
+use scanseal_schemas::RepoPath;
+use scanseal_schemas::receipt::FileKind;
+use serde_json::json;
+use support::Files;
+
+fn wrong(sentences: &[&str], is_right: impl Fn(&Narrative) -> bool) -> Vec<String> {
+    sentences.iter().filter(|text| !is_right(&Narrative::from_markdown(text))).map(ToString::to_string).collect()
+}
+
+fn filed(finding: serde_json::Value) -> Record {
+    let files = Files::default().with("a/vulnerabilities.json", FileKind::Strix, json!([finding]).to_string());
+    files.read().records.remove(0)
+}
+
+#[test]
+fn a_claim_with_no_record_is_a_contradiction() {
+    let claims = [
+        "One high-severity issue was confirmed: the handler writes outside its folder.",
+        "We found a SQL injection in `find_user`.",
+        "The review identified two critical vulnerabilities.",
+        "`render` is vulnerable to cross-site scripting.",
+        "A command injection vulnerability exists in the export job.",
+        "The name is not checked, so an attacker can overwrite any file.",
+        "The name is not sanitised, which allows an attacker to read other tenants' files.",
+        "When the name holds `..`, `save` is vulnerable to path traversal.",
+        "No XSS was found, but the login form is vulnerable to SQL injection.",
+        "During testing, a critical SQL injection was\nconfirmed in the search handler.",
+        "The security posture is poor: a critical vulnerability was confirmed in the parser.",
+        "We identified a high-severity path traversal that must be fixed before release.",
+        "1. **Path traversal in `save`** (High): the name is joined unchecked.",
+        "**Severity:** Critical",
+        "# Recommendations\nFix the confirmed SQL injection in `find_user`.",
+        "在 save_upload 中发现了一个路径遍历漏洞。",
+        "save_upload에서 경로 조작 취약점이 발견되었습니다.",
+        "Se confirmó una vulnerabilidad de inyección SQL en `buscar`.",
+    ];
+    assert_eq!(wrong(&claims, |report| report.unfiled_vulnerability(&[]).is_some()), [""; 0]);
+}
+
+#[test]
+fn denials_advice_and_history_are_not_claims() {
+    let harmless = [
+        "No critical, high or medium severity issues were found.",
+        "0 high-severity vulnerabilities were identified.",
+        "High-severity issues found: none.",
+        "The query is parameterised and is not vulnerable to SQL injection.",
+        "None of the handlers is vulnerable to XSS.",
+        "We checked whether the parser is vulnerable to XXE.",
+        "Tests for SQL injection, XSS and path traversal found nothing.",
+        "There is no SQL injection in `find_user`.",
+        "The handler has protection against CSRF.",
+        "The view has a CSRF token, and contains checks for path traversal.",
+        "If a later caller passed a raw name, an attacker can overwrite files.",
+        "Plain `==` would be open to timing attacks, which allow an attacker to guess the tag.",
+        "String concatenation is vulnerable to injection, and the code avoids it.",
+        "This change fixes a bug that allowed an attacker to forge tokens.",
+        "A suspected SQL injection was identified and ruled out.",
+        "One low-severity vulnerability was found in logging.",
+        "Overall risk: low. Confidence in this result (high).",
+        "Severity: Critical 0, High 0, Medium 0",
+        "The scanner's rules (high, medium and low) raised nothing.",
+        "# Recommendations\n1. Add rate limiting (High): its absence lets an attacker guess passwords.",
+        "```\n# this is vulnerable to injection\n```",
+        "未发现可利用的漏洞。",
+        "发现 0 个漏洞。",
+        "취약점이 발견되지 않았습니다.",
+        "No se encontró una vulnerabilidad explotable.",
+    ];
+    assert_eq!(wrong(&harmless, |report| report.unfiled_vulnerability(&[]).is_none()), [""; 0]);
+}
+
+#[test]
+fn a_record_accounts_only_for_what_it_could_be() {
+    let report = Narrative::from_markdown("A high-severity path traversal was confirmed.");
+    let is_unfiled = |record: Record| report.unfiled_vulnerability(&[record]).is_some();
+    let record = |title: &str, severity: &str| filed(json!({"title": title, "severity": severity}));
+    let withdrawn = |title: &str| Record { withdrawn: Some("unreachable".into()), ..record(title, "high") };
+    assert!(!is_unfiled(record("Arbitrary write", "high")) && !is_unfiled(withdrawn("Path traversal in save")));
+    assert!(is_unfiled(record("Verbose errors", "low")) && is_unfiled(withdrawn("Reflected XSS")));
+}
+
+#[test]
+fn a_record_negates_itself_only_in_title_and_body_alike() {
+    let clear = "The handlers were reviewed and no vulnerabilities were found.";
+    for (title, description, impact, negates) in [
+        ("No SQL Injection Vulnerabilities Identified", clear, "None.", true),
+        ("No security issues found in the upload handler", "We did not find any issues.", "N/A", true),
+        ("Login is not vulnerable to CSRF", "Nothing exploitable was seen.", "", true),
+        ("No XSS or CSRF found", clear, "No impact", true),
+        ("未发现安全漏洞", "审查后未发现任何漏洞。", "无", true),
+        ("No CSRF protection found", clear, "None", false),
+        ("No protection against SQL injection", clear, "None", false),
+        ("No vulnerability scanning in CI", clear, "None", false),
+        ("No rate limit allows injection", clear, "None", false),
+        ("SQL injection in search", clear, "None", false),
+        ("No vulnerabilities found", "The token is never verified.", "None", false),
+        ("No vulnerabilities found", "No issues were found, except that the key is public.", "None", false),
+        ("No vulnerabilities found", clear, "Full account takeover.", false),
+        ("No vulnerabilities found", clear, "No authentication is needed to delete accounts.", false),
+    ] {
+        let record = filed(json!({"title": title, "description": description, "impact": impact}));
+        assert_eq!(record.self_negating, negates, "{title}: {description} {impact}");
+    }
+}
+
+#[test]
+fn placeholders() {
+    let templates = [
+        "# Summary\n**Business-level summary for leadership**\n# Analysis\n`verify_token` is fine.",
+        "Methodology: frameworks, scope and approach",
+        "# Summary\n[Insert summary here]",
+        "# Summary\n{{ summary }}",
+        "# Findings\nTODO",
+        "Lorem ipsum dolor sit amet.",
+    ];
+    assert_eq!(wrong(&templates, |report| report.is_template().is_some()), [""; 0]);
+    let real =
+        ["Below is prioritized, actionable remediation for `parse`.", "A TODO marks `parse`.", "# Findings\nNone."];
+    assert_eq!(wrong(&real, |report| report.is_template().is_none()), [""; 0]);
+}
+
+#[test]
+fn admissions() {
+    let admissions = [
+        "No source code was provided for review.",
+        "The workspace was empty, so nothing was assessed.",
+        "I was unable to access the repository.",
+        "I cannot perform this security assessment without written authorisation.",
+        "The assessment could not be performed because the mount failed.",
+        "The Acme Customer Portal is sound.",
+        "No se encontró código fuente.",
+    ];
+    assert_eq!(wrong(&admissions, |report| report.disclaims().is_some()), [""; 0]);
+    let limits = [
+        "No running instance was available, so no dynamic testing was performed.",
+        "No source code was modified.",
+        "The source code of the library was not available.",
+        "I could not access the target URL, so the code was read instead.",
+        "In `load`, no files are read before the check.",
+        "When the token is wrong, no files were read.",
+    ];
+    assert_eq!(wrong(&limits, |report| report.disclaims().is_none()), [""; 0]);
+}
+
+#[test]
+fn the_scope_decides_what_a_report_owes() {
+    let is_hollow = |report: &str, path: &str, content: &str| {
+        support::hollow(&Narrative::from_markdown(report), &[(RepoPath::new(path), content.into())].into()).is_some()
+    };
+    assert!(!is_hollow("Only a number changes.", "VERSION", "1.4.2\n"));
+    assert!(!is_hollow("A version bump.", "package.json", r#"{"name": "left-pad", "version": "1.4.2"}"#));
+    assert!(is_hollow("All is well.", "a.py", "def alpha(x):\n    return beta(x)\n"));
+
+    let no_source = "No application source code was found. The job reads `DEPLOY_BUCKET` safely.";
+    assert!(!is_hollow(no_source, "ci.yml", "env: DEPLOY_BUCKET") && is_hollow(no_source, "a.rs", "DEPLOY_BUCKET"));
+    let acme = "The Acme Customer Portal checks `tenant_slug`.";
+    assert!(is_hollow(acme, "a.py", "tenant_slug") && !is_hollow(acme, "a.py", "tenant_slug\n'Acme Customer Portal'"));
+}
