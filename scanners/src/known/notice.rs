@@ -26,7 +26,8 @@ pub(crate) enum Meaning {
 impl Notice<'_> {
     /// An error about one file costs that file its coverage. Any other error, or one in the rules, fails the scan.
     pub(super) fn plain_meaning(notice: Notice) -> Meaning {
-        let is_about_files = !notice.places.is_empty() && !notice.is_about_configuration;
+        let is_file = |place: &Place| !place.spelling.ends_with(b"/") && !place.spelling.ends_with(b".");
+        let is_about_files = notice.places.iter().any(is_file) && !notice.is_about_configuration;
         if is_about_files && (notice.is_error || notice.admits_giving_up()) {
             Meaning::Unparsed(notice.places)
         } else if notice.is_error {

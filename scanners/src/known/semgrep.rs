@@ -18,10 +18,10 @@ pub(super) static PROFILE: Profile = Profile {
         "**/*.py", "**/*.js", "**/*.jsx", "**/*.mjs", "**/*.cjs", "**/*.ts", "**/*.tsx", "**/*.go", "**/*.java",
         "**/*.kt", "**/*.scala", "**/*.rb", "**/*.php", "**/*.c", "**/*.cs", "**/*.rs", "**/*.swift", "**/*.tf",
     ],
-    // Left to itself it skips tests, vendored code and large files.
+    // Left to itself it skips tests, vendored code and large files, and puts the rule file's path in rule ids.
     command: &[
         "semgrep", "scan", "--metrics", "off", "--disable-version-check", "--config", "p/default",
-        "--x-ignore-semgrepignore-files", "--no-git-ignore", "--max-target-bytes", "0",
+        "--x-ignore-semgrepignore-files", "--no-git-ignore", "--max-target-bytes", "0", "--no-rewrite-rule-ids",
         "--sarif", "-o", "{sarif}", "--json-output", "{out}/semgrep.json", "{scope}",
     ],
     install: "pipx install semgrep",

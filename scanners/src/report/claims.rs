@@ -73,7 +73,8 @@ static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A denial reaches no further than this: "it is not escaped, which allows injection" asserts the injection.
-static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"; |, which |\b(but|however|although|except|whereas|so)\b|但"));
+static CLAUSE_END: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"; |, which |\b(but|however|although|except|whereas|so)\b|但"));
 static SEVERITY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(critical|high|medium|low)(?:.severity|.risk|[)\],]| (?:\S+ ){0,3}?(?:vulnerab|issue|finding|flaw))|severity\W+(critical|high|medium|low)\b",

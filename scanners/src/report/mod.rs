@@ -6,6 +6,7 @@ mod negation;
 mod substance;
 mod template;
 mod terms;
+mod words;
 
 use scanseal_schemas::RepoPath;
 

@@ -1,104 +1,128 @@
 //! Cuts code and prose into the same terms, so that they can be compared.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-/// Longer runs are data, such as base64.
-const LONGEST_TOKEN: usize = 120;
+use super::words::{is_stock_name, is_stock_pair, is_stock_word, is_unspaced, parts, segments, squeezed, stem, tokens};
 
-/// Words that any report might use about any code.
-static STOCK_WORDS: LazyLock<HashSet<String>> =
-    LazyLock::new(|| listed(include_str!("stock-words.txt")).map(stem).collect());
-/// Names and numbers that are in so many projects that a report can guess them.
-static STOCK_NAMES: LazyLock<HashSet<String>> =
-    LazyLock::new(|| listed(include_str!("stock-names.txt")).map(squeezed).collect());
+/// The characters of a literal in an unspaced script that a report must repeat.
+const QUOTED_RUN: usize = 6;
+const DEFINING_WORDS: [&str; 9] = ["def", "fn", "func", "function", "fun", "sub", "class", "struct", "interface"];
 
-fn listed(list: &str) -> impl Iterator<Item = &str> {
-    list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Term {
+    /// An identifier of several words, a path or a version.
+    Name(String),
+    /// The name of a function or a type, however common. A report has one only where it quotes code.
+    Defined(String),
+    /// A number, a run of an unspaced script, or a word as it is spelled in code.
+    Literal(String),
+    /// Two neighbouring words, at least one of them uncommon.
+    Phrase(String, String),
+    Word(String),
+    /// A common word, which counts only in a sparse scope.
+    Stock(String),
 }
 
-/// Scripts that are written without spaces, or that attach particles to a word.
-pub(super) fn is_unspaced(character: char) -> bool {
-    matches!(character, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
-}
-
-/// Words, and names with their inner punctuation: `hmac.compare_digest`, `/srv/uploads`, `ubuntu-24.04`.
-pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    let is_inside =
-        |character: char| (character.is_alphanumeric() && !is_unspaced(character)) || "_-./:".contains(character);
-    let tokens = text.split(move |character| !is_inside(character)).map(|token| token.trim_matches(['-', '.', ':']));
-    tokens.filter(|token| (1..=LONGEST_TOKEN).contains(&token.len()))
-}
-
-/// The names in a token: `self._store.is_live` has three.
-pub(super) fn segments(token: &str) -> impl Iterator<Item = &str> {
-    token.split(['.', '/', ':']).map(|segment| segment.trim_matches(['_', '-'])).filter(|segment| !segment.is_empty())
-}
-
-/// The words of a name, in lower case: `parseHTTPDate` and `parse_http_date` have the same three.
-pub(super) fn parts(name: &str) -> Vec<String> {
-    let mut parts = Vec::new();
-    for piece in name.split(|character: char| !character.is_alphanumeric()).filter(|piece| !piece.is_empty()) {
-        let characters: Vec<char> = piece.chars().collect();
-        let mut part = String::new();
-        for (at, &character) in characters.iter().enumerate() {
-            // The `s` of `URLs` does not start a word.
-            let starts_word = characters.get(at + 1..at + 3).is_some_and(|next| next.iter().all(|c| c.is_lowercase()));
-            if at > 0 && character.is_uppercase() && (!characters[at - 1].is_uppercase() || starts_word) {
-                parts.push(std::mem::take(&mut part));
-            }
-            part.extend(character.to_lowercase());
+impl Term {
+    /// What sharing it is worth, unless it is a name, which is enough by itself.
+    pub(super) fn weak_points(&self) -> usize {
+        match self {
+            Self::Defined(_) => 2,
+            Self::Literal(_) | Self::Phrase(..) | Self::Word(_) => 1,
+            Self::Name(_) | Self::Stock(_) => 0,
         }
-        parts.push(part);
     }
-    parts
 }
 
-/// A name without case or punctuation.
-pub(super) fn squeezed(name: &str) -> String {
-    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Code,
+    Comment,
+    Report,
+    /// A report's text between backticks.
+    Quoted,
 }
 
-/// A word without its English ending, so that "refunds" and "refunded" meet `refund`.
-pub(super) fn stem(word: &str) -> String {
-    let without = |word: &str, endings: &[&str]| {
-        let mut stems = endings.iter().filter_map(|ending| word.strip_suffix(ending));
-        stems.find(|stem| stem.len() >= 3).unwrap_or(word).to_owned()
-    };
-    let singular = if word.ends_with("ss") { word.to_owned() } else { without(word, &["ies", "s"]) };
-    let mut stem = without(&without(&singular, &["ing", "ied", "ed", "ly"]), &["e", "y"]);
-    if matches!(stem.as_bytes(), [_, _, .., before, last] if before == last && last.is_ascii_alphabetic()) {
-        stem.pop();
+/// Gives the terms of a line, leaving out whatever is stock or is `listed` in a path.
+pub(super) fn cut(line: &str, source: Source, listed: &HashSet<String>, add: &mut impl FnMut(Term)) {
+    let mut previous: Option<String> = None;
+    let mut is_being_defined = false;
+    for token in tokens(line) {
+        cut_names(token, source, listed, add);
+        if source == Source::Comment {
+            continue;
+        }
+        for segment in segments(token) {
+            if (is_being_defined || source == Source::Quoted) && !listed.contains(&squeezed(segment)) {
+                add(Term::Defined(segment.into()));
+            }
+            is_being_defined = source == Source::Code && DEFINING_WORDS.contains(&segment);
+            let words = parts(segment);
+            // The parts of an invented name must not match the parts of real ones.
+            let is_whole_name = source == Source::Report && words.len() > 1 && !segment.contains('-');
+            if is_whole_name || (words.len() > 1 && is_stock_name(&squeezed(segment))) {
+                previous = None;
+                continue;
+            }
+            for word in &words {
+                let stem = stem(word);
+                cut_word(word, &stem, source != Source::Report && words.len() == 1, listed, add);
+                let is_telling = |stem: &str| stem.len() > 2 && !is_stock_word(stem) && !listed.contains(stem);
+                if let Some(before) = previous.take().filter(|before| is_telling(before) || is_telling(&stem)) {
+                    add(Term::Phrase(before, stem.clone()));
+                }
+                previous = Some(stem).filter(|stem| stem.len() > 3);
+            }
+        }
     }
-    stem
+    if source != Source::Comment && !line.is_ascii() {
+        let characters: Vec<char> = line.chars().filter(|character| !character.is_whitespace()).collect();
+        let runs = characters.windows(QUOTED_RUN).filter(|run| run.iter().all(|&character| is_unspaced(character)));
+        runs.for_each(|run| add(Term::Literal(run.iter().collect())));
+    }
 }
 
-pub(super) fn is_stock_word(stem: &str) -> bool {
-    STOCK_WORDS.contains(stem) || STOCK_NAMES.contains(stem)
+fn cut_word(word: &str, stem: &str, is_spelled_as_code: bool, listed: &HashSet<String>, add: &mut impl FnMut(Term)) {
+    if listed.contains(stem) || word.chars().count() < 3 {
+        return;
+    }
+    if is_stock_word(stem) || is_stock_name(word) {
+        if word.len() > 4 {
+            add(Term::Stock(stem.into()));
+        }
+        return;
+    }
+    let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+    if is_number && word.parse().is_ok_and(|year: u32| (2000..2040).contains(&year)) {
+        return;
+    }
+    add(Term::Word(stem.into()));
+    if is_number || is_spelled_as_code {
+        add(Term::Literal(word.into()));
+    }
 }
 
-pub(super) fn is_stock_name(squeezed: &str) -> bool {
-    STOCK_NAMES.contains(squeezed)
-}
-
-/// Whether a line of a file is a comment or a sentence. Ordinary words there match any long report by chance.
-pub(super) fn is_prose(line: &str) -> bool {
-    let line = line.trim_start();
-    let is_comment =
-        ["# ", "//", "/*", "* ", "-- ", ";;", "<!--", "\"\"\"", "'''"].iter().any(|mark| line.starts_with(mark));
-    is_comment
-        || (!line.contains(['=', '(', '{', '"', '\'', '<'])
-            && line.split_whitespace().nth(7).is_some()
-            && !has_keywords(line))
-}
-
-/// SQL has long lines with no punctuation, but it is usually written in capitals.
-fn has_keywords(line: &str) -> bool {
-    line.split_whitespace().filter(|word| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase())).count()
-        > 1
-}
-
-/// Whether `first.second` or `first/second` is what prose writes too: `read/write`, `settings.py`, `owasp.org`.
-pub(super) fn is_stock_pair(first: &str, second: &str) -> bool {
-    [first, second].iter().all(|name| is_stock_name(name) || is_stock_word(&stem(name)))
+/// A name is written as only code is: with `_`, an inner capital, `.` or `/`. Prose has hyphens too.
+fn cut_names(token: &str, source: Source, listed: &HashSet<String>, add: &mut impl FnMut(Term)) {
+    let is_unlisted = |name: &str| !is_stock_name(name) && !listed.contains(name);
+    let is_uncommon = |word: &String| word.len() > 2 && !is_stock_word(&stem(word)) && !listed.contains(&stem(word));
+    let segments: Vec<&str> = segments(token).collect();
+    for segment in &segments {
+        let (words, name) = (parts(segment), squeezed(segment));
+        let is_code = !segment.contains('-') || (source != Source::Comment && words.iter().any(is_uncommon));
+        if words.len() > 1 && name.len() > 4 && is_code && is_unlisted(&name) {
+            add(Term::Name(if segment.contains('-') { segment.to_lowercase() } else { name }));
+        }
+    }
+    let is_number = |segment: &&str| segment.trim_start_matches('v').parse::<u32>().is_ok();
+    if segments.len() == 3 && segments.iter().all(is_number) {
+        add(Term::Name(segments.join(".").trim_start_matches('v').into()));
+    }
+    for pair in segments.windows(2).filter(|pair| !pair.iter().any(|segment| is_number(segment) || segment.len() < 2)) {
+        let (first, second) = (squeezed(pair[0]), squeezed(pair[1]));
+        let is_in_listing = [&first, &second].iter().all(|name| listed.contains(*name));
+        if !is_in_listing && !is_stock_name(&format!("{first}{second}")) && !is_stock_pair(&first, &second) {
+            add(Term::Name(format!("{first}.{second}")));
+        }
+    }
 }
