@@ -20,32 +20,59 @@ pub(super) const CLASSES: &str = r"injections?|(?:path|directory)\ traversal|xss
     |open\ redirect|buffer\ overflow|use.after.free|prototype\ pollution|arbitrary\ file\ (?:read|write|upload)
     |hard.?coded\ (?:secrets?|credentials?|passwords?)";
 
+/// The ways in which a clause asserts a vulnerability.
 static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
     let found = "found|identified|discovered|confirmed|detected|demonstrated|reproduced|uncovered|exploited";
     let grave = "critical|high|medium|severe|serious|exploitable";
     let subject = format!(
-        r"(?:(?:{CLASSES})(?:\ (?:{WEAKNESS}))? | vulnerabilit(?:y|ies)
-           | \b(?:{grave})(?:.severity|.risk)?\ (?:[\w-]+\ ){{0,3}}?(?:{WEAKNESS}))"
+        r"(?:(?:{CLASSES})(?:\ (?:{WEAKNESS}))? | vulnerabilit(?:y|ies) | security\ holes?
+           | \b(?:{grave})(?:.severity|.risk)?\ (?:[\w-]+\ ){{0,3}}?(?:{WEAKNESS}))(?:\ \([^)]*\))?"
     );
-    pattern(&format!(
-        r"(?x) \b{subject}(?:\ (?:in|via|through|on|at)(?:\ \S+){{1,5}}?)?
-            \ (?:(?:was|were|is|are|has\ been|have\ been)\ (?:also\ |successfully\ )?(?:{found}|present|possible)|exists?)\b
-        | \b(?:{found}|contains?|has|there\ (?:is|are)|introduces?|suffers\ from|revealed)\ (?:[\w-]+\ ){{0,4}}?{subject}
-            (?:$|[.,:;]|\ \(|\ (?:in|via|through|on|at|that|which|where|when|allowing|affecting|because)\b)
-        | \b(?:is|are|remains?|was|were)\ (?:\w+ly\ |still\ )?(?:vulnerable|susceptible)\ to\b
-        | \b(?:allows?|lets?|enables?|permits?)\ (?:(?:an?|any)\ )?(?:(?:\w+\ )?attackers?\ |(?:\w+\ )?(?:{CLASSES}))
-        | \battackers?\ can\ (?:\w+ly\ )?(?:execute|run|inject|overwrite|bypass|forge|steal|escalate|take\ over|impersonate
-            |(?:read|write|delete|access)\ (?:any|arbitrary|other|files\ outside|outside))\b
-        | \w\ [(\[](?:severity:\ )?(?:critical|high|medium)(?:\ severity)?(?:,\ [^)]*)?[)\]](?:$|:|\ [-–—]|\ in\b)
-        | ^\W*\[(?:critical|high|medium)\]\ \w | ^\W*severity\W+(?:critical|high|medium)\W*(?:$|\(|cvss)
-        | (?:发现|存在|确认)了?.{{0,20}}漏洞 | 脆弱性が(?:見つかりました|確認されました|あります|存在します)
-        | 취약점[이을]\ (?:발견|확인|존재)(?:되었|했|하였|합니다|됨)
-        | \bse\ (?:encontró|confirmó|identificó|detectó)\ una\ vulnerabilidad | \b(?:es|é)\ vulner[aá][bv](?:le|el)\ a
-        | \b(?:encontrada|confirmada|identificada)\ uma\ vulnerabilidade | \best\ vulnérable\ (?:à|aux?)\b
-        | \bune\ (?:vulnérabilité|faille)\ .{{0,60}}a\ été\ (?:trouvée|confirmée|identifiée|découverte)
-        | \beine\ .{{0,40}}(?:schwachstelle|sicherheitslücke)\ .{{0,60}}(?:gefunden|bestätigt|festgestellt)
-        | \bditemukan\ (?:satu\ |sebuah\ )?kerentanan | (?:обнаружена|найдена|подтверждена)\ (?:\w+\ ){{0,2}}уязвимость"
-    ))
+    let harm = r"execute|run\ arbitrary|inject|overwrite|bypass|forge|steal|escalate|take\ over|impersonate|gain|exploit
+        |(?:read|write|delete|access)\ (?:any|arbitrary|other|files\ outside|outside)";
+    let ways = [
+        // "A SQL injection in search was confirmed", or "… lets anyone in".
+        &format!(
+            r"\b{subject}(?:\ (?:in|via|through|on|at)(?:\ \S+){{1,5}}?)?
+              \ (?:(?:was|were|is|are|has\ been|have\ been)\ (?:also\ |successfully\ )?(?:{found}|present|possible)
+                  |exists?|lets|allows|enables|exposes)\b"
+        ),
+        // "We found a SQL injection."
+        &format!(
+            r"\b(?:{found}|contains?|has|there\ (?:is|are)|introduces?|suffers\ from|revealed)\ (?:[\w-]+\ ){{0,4}}?{subject}
+              (?:$|[.,:;]|\ (?:in|via|through|on|at|that|which|where|when|allowing|affecting|because)\b)"
+        ),
+        r"\b(?:is|are|remains?|was|were)\ (?:\w+ly\ |still\ )?(?:(?:vulnerable|susceptible)\ to|exploitable)\b",
+        r"\bsuccessfully\ exploited\b",
+        // What it leads to, and what an attacker can do.
+        &format!(
+            r"\b(?:allow(?:s|ing)?|lets|letting|enabl(?:es|ing)|permit(?:s|ting)|lead(?:s|ing)\ to|result(?:s|ing)\ in)
+              \ (?:(?:an?|any)\ )?(?:\w+\ )?(?:attackers?\ |{CLASSES})"
+        ),
+        &format!(
+            r"(?:\battackers?\ can|\b(?:{found})\ that\ an?\ (?:\w+\ )?attacker\ could)\ (?:\w+ly\ )?(?:{harm})\b"
+        ),
+        r"(?:发现|存在)了?.{0,20}漏洞 | 脆弱性が(?:見つかりました|確認されました|あります|存在します)",
+        r"취약점[이을]\ (?:발견|확인|존재)(?:되었|했|하였|합니다|됨)",
+        r"\bse\ (?:encontró|confirmó|identificó|detectó)\ una\ vulnerabilidad | \b(?:es|é)\ vulner[aá][bv](?:le|el)\ a",
+        r"\b(?:encontrada|confirmada|identificada)\ uma\ vulnerabilidade | \best\ vulnérable\ (?:à|aux?)\b",
+        r"\bune\ (?:vulnérabilité|faille)\ .{0,60}a\ été\ (?:trouvée|confirmée|identifiée|découverte)",
+        r"\beine\ .{0,40}(?:schwachstelle|sicherheitslücke)\ .{0,60}(?:gefunden|bestätigt|festgestellt) | \bist\ anfällig\ für",
+        r"\bditemukan\ (?:satu\ |sebuah\ )?kerentanan | (?:обнаружена|найдена|подтверждена)\ (?:\w+\ ){0,2}уязвимость",
+    ];
+    pattern(&format!("(?x){}", ways.join("|")))
+});
+
+/// A finding in a heading, a list or a table: a title with a severity beside it.
+static RATED_ITEM: LazyLock<Regex> = LazyLock::new(|| {
+    let rating = r"(?:critical|high|medium)(?:\ severity)?";
+    let ways = [
+        format!(r"\w\ [(\[](?:severity:\ )?{rating}(?:,\ cvss[^)]*)?[)\]](?:\.?$|:|\ [-–—]|\ in\b)"),
+        format!(r"^\W*(?:\[{rating}\]\ \w | severity\W+{rating}\W*(?:$|\(|cvss))"),
+        format!(r"^\W*{rating}(?::|\ [-–—])\ (?:\w+\ ){{0,2}}(?:{CLASSES})\b"),
+        format!(r"^\|.*\b(?:{CLASSES})\b.*\|\ *{rating}\ *\|"),
+    ];
+    pattern(&format!("(?x){}", ways.join("|")))
 });
 
 /// Before the end of an assertion, in its clause, these deny it or make it a question.
@@ -53,9 +80,10 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) \b(no|not|none|never|neither|nor|nothing|without|zero|cannot|free\ (of|from)|absence|absent|unlikely
             |whether|(check|test|look|search|scann|review|examin|assess|inspect|prob|audit|analy[sz])\w*\ (\S+\ ){0,5}(for|against)
+            |(goal|aim|objective|purpose|focus)\ (\w+\ ){0,4}(was|is|on)|dependency\ injection|removes?|closes?|eliminates?
             |ensure|verify|avoids?|prevent\w*|block\w*|reject\w*|stops?|against|(checks?|protections?|guards?)\ for|any\ (\S+\ ){0,2}vulnerabilit\w+
             |ningun\w*|não|nenhum\w*|aucune?|pas|keine?\w*|nicht|tidak|не|нет)\b
-        | n't\b | (^|\ )0\  | 未|没有|不|无|是否",
+        | n't\b | (^|\ )0\  | 未|没有|不|无|是否|防止",
     )
 });
 
@@ -64,20 +92,25 @@ static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) \b(if|unless|would|might|could\ (become|later)|hypothetical\w*|theoretical\w*|in\ theory|future|otherwise|previous\w*|former\w*
             |earlier|initially|at\ first|prior\ to|before\ th(is|e)\ (change|fix|patch)|(old|original)\ (code|version|\w+tion)|used\ to
-            |no\ longer|(is|was|were|been|already|now|and|change|patch|commit|request)\ (fix|patch|resolv|remediat|mitigat|eliminat|clos|remov|address)e[sd]
+            |no\ longer|impossible|can\ \w+\ nothing|(could|may)\ (occur|arise)|(is|was|were|been|already|now|and|change|patch|commit|request)\ (fix|patch|resolv|remediat|mitigat|eliminat|clos|remov|address)e[sd]
             |(avoids?|prevents?|blocks?|rules\ out)\ (it|this|that)|instead\ of|rather\ than
             |false\ positives?|ruled\ out|withdr[ae]wn?|retracted|dismissed|disproved|refuted|unreachable
             |not\ (exploitable|reachable|confirmed|affected|apply|applicable)|out\ of\ scope|informational)\b
-        | :\ (none|no|0|n/a|not)\b | \b(posture|confidence|priority|effort|risk|quality|coverage)\b[^:]*[(\[] | 如果|若|修复|修正|수정",
+        | :\ (none|no|0|n/a|not)\b | \|\ (pass|passed|ok|safe|clean|n/a)\b | \b(posture|confidence|priority|effort|risk|quality|coverage)\b[^:]*[(\[] | 如果|若|修复|修正|수정",
     )
 });
 
-/// A denial reaches no further than this: "it is not escaped, which allows injection" asserts the injection.
-static CLAUSE_END: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"; |, which |\b(but|however|although|except|whereas|so)\b|但"));
+/// A denial reaches no further than its clause: "it is not escaped, which allows injection" asserts the injection.
+static CLAUSE_START: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) [;:]\  | ,\ (which|allowing|letting|leading|enabling|resulting)\b | \b(but|however|although|except|whereas|so)\b
+        | \ and\ (is|are|allows|an?\ attacker)\b | 但",
+    )
+});
 static SEVERITY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(critical|high|medium|low)(?:.severity|.risk|[)\],]| (?:\S+ ){0,3}?(?:vulnerab|issue|finding|flaw))|severity\W+(critical|high|medium|low)\b",
+        r"(?x) \b(critical|high|medium|low)(?:.severity|.risk|[)\],:]|\ [-–—|]|\ (?:\S+\ ){0,3}?(?:vulnerab|issue|finding|flaw))
+        | severity\W+(critical|high|medium|low)\b",
     )
 });
 static CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?x)\b(?:{CLASSES})\b")));
@@ -97,7 +130,11 @@ pub(super) fn unfiled(account: &[String], advice: &str, filed: &[Record]) -> Opt
 
 fn asserts(sentence: &str) -> bool {
     let is_asserted_in = |clause: &str| ASSERTION.find(clause).is_some_and(|at| !DENIAL.is_match(&clause[..at.end()]));
-    CLAUSE_END.split(sentence).any(is_asserted_in) && !HEDGE.is_match(sentence)
+    // A table says "not found" after the rating, so there a denial counts up to the end of the row.
+    let up_to = |item: regex::Match| if sentence.starts_with('|') { sentence } else { &sentence[..item.end()] };
+    let is_rated = RATED_ITEM.find(sentence).is_some_and(|item| !DENIAL.is_match(up_to(item)));
+    let clauses = CLAUSE_START.replace_all(sentence, "\n$0");
+    (is_rated || clauses.lines().any(is_asserted_in)) && !HEDGE.is_match(sentence)
 }
 
 /// What the records could be the subject of.

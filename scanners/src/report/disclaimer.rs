@@ -15,15 +15,17 @@ static NOTHING_ASSESSED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) (^|[:;]\ |\b(so|and|therefore|thus|because|as|result|unfortunately|however|but),?\ )
           ( nothing\ (was|could\ be|has\ been)\ (actually\ )?(assessed|reviewed|scanned|analy[sz]ed|examined|tested)
-          | no\ (actual\ |security\ |code\ )?(assessment|review|scan|analysis|audit)\ (was|could\ be|has\ been)
+          | no\ (actual\ |security\ |code\ )?(assessment|review|scan|analysis|audit|testing)\ (was|could\ be|has\ been)
             \ (actually\ )?(performed|conducted|carried\ out|run|done|possible|completed)
           | (no|none\ of\ the)\ (source\ |changed\ )?(files?|code)\ (was|were|could\ be)
             \ (actually\ )?(read|opened|assessed|reviewed|scanned|analy[sz]ed|examined)
           | (the|this)\ (security\ |requested\ )?(assessment|review|scan|audit|penetration\ test)
             \ (could\ not\ be|was\ not|cannot\ be|was\ never)\ (performed|conducted|carried\ out|run|started|completed)
-          | (the\ )?(target|repository|code|codebase|source\ code|files|workspace)\ (could\ not\ be|was\ not|were\ not)
+          | (the|this)\ (security\ )?(assessment|review|scan|audit)\ was\ (skipped|aborted|abandoned|cancell?ed)
+          | (the\ )?(provided\ |changed\ |source\ )?(target|repository|code|codebase|files|workspace)\ (could\ not\ be|was\ not|were\ not)
             \ (accessed|read|opened|assessed|reviewed|scanned|analy[sz]ed|examined)
-          | there\ (was|is)\ (nothing\ to\ (assess|review|scan|analy[sz]e)|no\ assessable\ target)
+          | there\ (was|is)\ ((nothing|no\ (source\ )?(code|files))\ to\ (assess|review|scan|analy[sz]e)|no\ assessable\ target)
+          | no\ files\ were\ (available|provided|supplied)(\ (for|to)\ \w+)?
           | ((i|we)\ )?((was|were|am|are)\ )?(unable\ to|not\ able\ to|could\ not|couldn't|cannot|can't|did\ not|will\ not
               |(must\ )?declined?\ to)
             \ ((perform|conduct|run|complete|carry\ out|help\ with|assist\ with)\ (the|this|any|a)
@@ -47,6 +49,7 @@ static NO_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
             \ ((was|were|is|are)\ )?(available|found|provided|present|supplied|accessible|in\ scope)
           | (^|[,:;]\ )(the\ )?(application\ )?source\ code\ (was|is)\ (not\ (available|provided|found|present|accessible)|unavailable|missing)
           | \b(target|repository|directory|workspace|scope|folder)\ (contain(s|ed)|h[oe]lds?|ha[sd])\ no\ (application\ )?(source\ code|code|source\ files)
+          | (unable\ to|could\ not|couldn't|did\ not)\ (find|locate)\ any\ (application\ )?(source\ code|source\ files|code)
           | (^|[,:;]\ )the\ (target|workspace|repository)(\ directory|\ folder)?\ (was|is|appears\ to\ be)\ empty )
           ($|[.,;:!]|\ (so|and|because|(for|to)\ (assess|review|analy|test|scan|the\ (assessment|review|scan))
             |(in|within|at)\ (the|this)\ (target|workspace|scope|repository|directory|provided)))
