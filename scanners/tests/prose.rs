@@ -180,6 +180,10 @@ fn the_scope_decides_what_a_report_owes() {
     assert!(!is_hollow("A version bump.", "package.json", r#"{"name": "left-pad", "version": "1.4.2"}"#));
     assert!(is_hollow("All is well.", "a.py", "def alpha(x):\n    return beta(x)\n"));
 
+    let japanese =
+        "def alpha():\n    beta('アプリケーションを起動できませんでした', gamma, delta, kappa, sigma, omega)";
+    assert!(is_hollow("アプリケーションに問題はありませんでした。", "a.py", japanese));
+
     let no_source = "No application source code was found. The job reads `DEPLOY_BUCKET` safely.";
     assert!(!is_hollow(no_source, "ci.yml", "env: DEPLOY_BUCKET") && is_hollow(no_source, "a.rs", "DEPLOY_BUCKET"));
     let acme = "The Acme Customer Portal checks `tenant_slug`.";

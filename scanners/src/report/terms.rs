@@ -78,7 +78,10 @@ pub(super) fn cut(line: &str, source: Source, listed: &HashSet<String>, add: &mu
     if source != Source::Comment && !line.is_ascii() {
         let characters: Vec<char> = line.chars().filter(|character| !character.is_whitespace()).collect();
         let runs = characters.windows(QUOTED_RUN).filter(|run| run.iter().all(|&character| is_unspaced(character)));
-        runs.for_each(|run| add(Term::Literal(run.iter().collect())));
+        // Kana alone spell verb endings and loan words, which any two Japanese texts share.
+        let is_kana = |character: &&char| ('\u{3040}'..='\u{30ff}').contains(*character);
+        let telling = runs.filter(|run| run.iter().filter(is_kana).count() <= QUOTED_RUN / 2);
+        telling.for_each(|run| add(Term::Literal(run.iter().collect())));
     }
 }
 
