@@ -6,6 +6,8 @@ mod contain;
 mod entry;
 mod error;
 mod export;
+#[cfg(test)]
+mod faults;
 mod files;
 mod open;
 mod prune;
