@@ -26,3 +26,15 @@ pub trait Trust {
     /// Whether this checkpoint speaks for the shared log.
     fn checkpoint(&self, checkpoint: &Checkpoint) -> Result<(), String>;
 }
+
+// The unit tests share the fixtures of the integration tests, which use this crate by its name.
+#[cfg(test)]
+extern crate self as scanseal_remote;
+#[cfg(test)]
+mod faults;
+#[cfg(test)]
+#[path = "../../ledger/tests/ledger/receipts.rs"]
+mod receipts;
+#[cfg(test)]
+#[path = "../tests/homes/trust.rs"]
+mod trust;

@@ -37,7 +37,7 @@ pub(crate) trait Objects {
 }
 
 /// Finds the end of the log by doubling and then bisecting. Entries have no gaps, so nothing need be listed.
-fn search_for_size(objects: &mut dyn Objects) -> Result<u64, Fault> {
+pub(crate) fn search_for_size(objects: &mut dyn Objects) -> Result<u64, Fault> {
     let mut has = |size: u64| objects.contains(&entry_key(size - 1));
     let (mut reached, mut beyond) = (0, 1);
     while has(beyond)? {

@@ -101,6 +101,7 @@ fn found<T>(outcome: object_store::Result<T>) -> Result<Option<T>, Fault> {
 
 impl From<object_store::Error> for Fault {
     fn from(error: object_store::Error) -> Self {
-        Self::Unavailable(error.to_string())
+        // The message quotes the server's reply, which has several lines.
+        Self::Unavailable(scanseal_schemas::inert(&error.to_string().replace('\n', " ")))
     }
 }

@@ -79,8 +79,14 @@ impl GitRef {
     }
 
     fn fetch_tip(&self) -> Result<Option<Tip>, Fault> {
-        // A pattern, since fetching an absent ref by its name fails just as a refused connection does.
-        self.fetch(&["--depth=1", "--prune", &format!("+{REF}*:{REF}*")], None)?;
+        let fetch = || self.fetch(&["--depth=1", &format!("+{REF}:{REF}")], None);
+        // An absent ref fails just as a refused connection does. A listing tells them apart, but lists every ref.
+        if fetch().is_err() {
+            if self.scratch.run(&["ls-remote", REMOTE, REF], None)?.is_empty() {
+                return Ok(None);
+            }
+            fetch()?;
+        }
         self.tip_of(REF)
     }
 
