@@ -2,4 +2,12 @@
 
 pub mod folder;
 pub mod log;
+pub mod scope;
 pub mod store;
+
+// The unit tests share the fixtures of the integration tests, which use this crate by its name.
+#[cfg(test)]
+extern crate self as scanseal_ledger;
+#[cfg(test)]
+#[path = "../tests/ledger/receipts.rs"]
+mod receipts;

@@ -66,9 +66,11 @@ macro_rules! words {
     };
 }
 
+pub mod audit;
 pub mod bundle;
 mod digest;
 mod inert;
+pub mod inspection;
 mod key;
 pub mod limits;
 pub mod manifest;
@@ -98,4 +100,12 @@ pub fn to_json(value: &impl serde::Serialize) -> Vec<u8> {
     let mut bytes = serde_json::to_vec_pretty(value).expect("scanseal's formats have only string keys");
     bytes.push(b'\n');
     bytes
+}
+
+/// The text of a file that a person saved, with or without a byte-order mark.
+pub fn decode_text(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, Invalid> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (_, encoding, true) => Err(Invalid(format!("it is not valid {}; save it as UTF-8", encoding.name()))),
+    }
 }

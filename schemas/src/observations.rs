@@ -24,6 +24,8 @@ pub struct Observations {
     pub scope_created_at: Timestamp,
     /// Set when the command used `{instruction}`; the run must then echo it.
     pub nonce: Option<String>,
+    /// Whether the scanner was asked for a narrative report.
+    pub expects_report: bool,
     pub canary: Option<PlantedCanary>,
     /// The reads of the last try. Absent when nothing was watched.
     pub reads: Option<Reads>,

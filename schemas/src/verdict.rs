@@ -163,10 +163,13 @@ words! {
         ScanUnsigned = "scan.unsigned",
         CoverageCompacted = "coverage.compacted",
         CoveragePartial = "coverage.partial",
+        ScanDisagreed = "scan.disagreed",
+        LandingRange = "landing.range",
         LedgerNotConsulted = "ledger.not_consulted",
         LedgerPruned = "ledger.pruned",
         LedgerUnpinned = "ledger.unpinned",
         LedgerUnsigned = "ledger.unsigned",
+        LedgerUntrusted = "ledger.untrusted",
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::civil::{Date, Time};
@@ -36,11 +37,18 @@ impl TryFrom<toml::Value> for Moment {
     type Error = Invalid;
 
     fn try_from(value: toml::Value) -> Result<Self, Invalid> {
-        let text = match value {
-            toml::Value::Datetime(time) => time.to_string(),
-            toml::Value::String(text) => text,
-            other => return Err(Invalid(format!("expected a date such as 2027-03-01, found {}", other.type_str()))),
-        };
+        match value {
+            toml::Value::Datetime(time) => time.to_string().parse(),
+            toml::Value::String(text) => text.parse(),
+            other => Err(Invalid(format!("expected a date such as 2027-03-01, found {}", other.type_str()))),
+        }
+    }
+}
+
+impl FromStr for Moment {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
         if let Ok(instant) = text.parse() {
             return Ok(Self { first: instant, last: instant });
         }

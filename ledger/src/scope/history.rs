@@ -1,0 +1,112 @@
+//! Commits, and how the head and the base are related.
+
+use jiff::Timestamp;
+use scanseal_schemas::ObjectId;
+use scanseal_schemas::receipt::Revision;
+
+use super::{Error, Git};
+
+/// The commits that define a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Revisions {
+    pub head: Revision,
+    pub base: Revision,
+    pub merge_base: Revision,
+    /// How many commits the head has that the base lacks.
+    pub commits: u64,
+}
+
+/// A commit as it is stored. Its parents are the true ones, even at the edge of a shallow clone.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub revision: Revision,
+    pub parents: Vec<ObjectId>,
+    pub author: String,
+    pub committed_at: Timestamp,
+    pub message: String,
+}
+
+impl Git {
+    /// The commit that a name stands for, if this clone has it.
+    pub fn find_commit(&self, name: &str) -> Result<Option<Commit>, Error> {
+        let object = self.object(&format!("{name}^{{commit}}"), "commit")?;
+        object.map(|(id, bytes)| parse(id, &bytes).ok_or(Error::Malformed(id))).transpose()
+    }
+
+    /// The commit that a name stands for.
+    pub fn commit(&self, name: &str) -> Result<Commit, Error> {
+        self.find_commit(name)?.ok_or_else(|| Error::UnknownRevision { name: name.into(), fetch: fetch_command(name) })
+    }
+
+    /// A commit's first parent, or `None` for a root.
+    pub fn first_parent(&self, commit: &Commit) -> Result<Option<Commit>, Error> {
+        let Some(parent) = commit.parents.first() else { return Ok(None) };
+        let (id, bytes) =
+            self.object(&parent.to_string(), "commit")?.ok_or(Error::ShallowHistory(commit.revision.commit))?;
+        parse(id, &bytes).map(Some).ok_or(Error::Malformed(id))
+    }
+
+    /// Finds the one merge base. There is no falling back on a diff of the two tips.
+    pub fn revisions(&self, head: Revision, base: Revision) -> Result<Revisions, Error> {
+        let (head_id, base_id) = (head.commit.to_string(), base.commit.to_string());
+        let bases = self.start(&["merge-base", "--all", &head_id, &base_id])?;
+        let own = self.start(&["rev-list", "--parents", &head_id, "--not", &base_id, "--"])?;
+        let (bases, own) = (self.finish(bases), self.finish(own));
+        let [bases, own] = [bases?, own?].map(|bytes| String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned());
+
+        // If the head's own commits run into the clone's edge, a merge base that git finds may not be the real one.
+        let shallow = Error::Shallow { head: head.commit, base: base.commit };
+        for parentless in own.lines().filter(|line| !line.contains(' ')) {
+            if !self.commit(parentless)?.parents.is_empty() {
+                return Err(shallow);
+            }
+        }
+        let (head_id, base_id) = (head.commit, base.commit);
+        match bases.lines().collect::<Vec<_>>()[..] {
+            [only] => {
+                let merge_base = self.commit(only)?.revision;
+                Ok(Revisions { head, base, merge_base, commits: own.lines().count() as u64 })
+            }
+            [] if self.ask(&["rev-parse", "--is-shallow-repository"])?.as_deref() == Some("true") => Err(shallow),
+            [] => Err(Error::Unrelated { head: head_id, base: base_id }),
+            ref several => Err(Error::SeveralMergeBases { head: head_id, base: base_id, count: several.len() }),
+        }
+    }
+
+    /// The revision of `older`, if this clone has it and `newer` descends from it.
+    pub fn ancestor(&self, older: ObjectId, newer: ObjectId) -> Result<Option<Revision>, Error> {
+        let Some(commit) = self.find_commit(&older.to_string())? else { return Ok(None) };
+        let descends = older == newer
+            || self.ask(&["merge-base", "--is-ancestor", &older.to_string(), &newer.to_string()])?.is_some();
+        Ok(descends.then_some(commit.revision))
+    }
+}
+
+fn parse(id: ObjectId, bytes: &[u8]) -> Option<Commit> {
+    let text = String::from_utf8_lossy(bytes);
+    let (header, message) = text.split_once("\n\n").unwrap_or((&text, ""));
+    // Like git, take parents only from the lines straight after the tree.
+    let mut lines = header.lines();
+    let tree = lines.next()?.strip_prefix("tree ")?.parse().ok()?;
+    let parents =
+        lines.map_while(|line| line.strip_prefix("parent ")).map(|id| id.parse().ok()).collect::<Option<_>>()?;
+    let field = |name: &str| header.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+    let seconds = field("committer ").rsplit(' ').nth(1).and_then(|seconds| seconds.parse().ok());
+    Some(Commit {
+        revision: Revision { commit: id, tree },
+        parents,
+        author: field("author ").split(" <").next().unwrap_or_default().to_owned(),
+        committed_at: seconds.and_then(|seconds| Timestamp::from_second(seconds).ok()).unwrap_or_default(),
+        message: message.to_owned(),
+    })
+}
+
+/// A command that is safe to paste, whatever the branch is called.
+fn fetch_command(name: &str) -> String {
+    let refspec = match name.trim_start_matches("refs/remotes/").strip_prefix("origin/") {
+        Some(branch) => format!("+refs/heads/{branch}:refs/remotes/origin/{branch}"),
+        None if name.parse::<ObjectId>().is_ok() => name.to_owned(),
+        None => format!("refs/heads/{name}:refs/heads/{name}"),
+    };
+    format!("git fetch origin '{}'", refspec.replace('\'', r"'\''"))
+}

@@ -1,0 +1,77 @@
+//! Which lines of a file a change touches.
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+use scanseal_schemas::manifest::Entry;
+
+use super::{Error, Git};
+
+/// Larger files are hashed and scanned, but never held in memory to be taken apart.
+const LARGEST_TEXT: u64 = 32 << 20;
+/// How many lines on each side stand for a removal.
+const AROUND_A_REMOVAL: usize = 3;
+
+/// A file's new content, and the places where it differs from the old.
+pub struct ChangedLines {
+    content: Vec<u8>,
+    /// Lines counted from 0, in order. A pure removal is an empty range.
+    hunks: Vec<Range<usize>>,
+    line_count: u64,
+}
+
+impl Git {
+    /// A file's new content, unless it has none or is very large.
+    pub fn text(&self, entry: &Entry) -> Result<Option<Vec<u8>>, Error> {
+        let id = entry.blob.filter(|_| entry.size.is_some_and(|size| size <= LARGEST_TEXT));
+        id.map_or(Ok(None), |id| self.blob(id, LARGEST_TEXT))
+    }
+
+    /// The changed lines of a file, unless it has no content or is very large. If there is no old content to compare
+    /// with, or only the file's mode or role changed, every line counts.
+    pub fn changed_lines(&self, entry: &Entry) -> Result<Option<ChangedLines>, Error> {
+        let Some(content) = self.text(entry)? else { return Ok(None) };
+        let comparable = entry.old_mode.is_some_and(|mode| mode.is_file()) && entry.rule.is_none();
+        let old = match entry.old_blob.filter(|&old| comparable && Some(old) != entry.blob) {
+            Some(id) => self.blob(id, LARGEST_TEXT)?.unwrap_or_default(),
+            None => Vec::new(),
+        };
+        let input = InternedInput::new(&old[..], &content[..]);
+        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        diff.postprocess_lines(&input);
+        let hunks = diff.hunks().map(|hunk| hunk.after.start as usize..hunk.after.end as usize).collect();
+        let line_count = input.after.len() as u64;
+        Ok(Some(ChangedLines { content, hunks, line_count }))
+    }
+}
+
+impl ChangedLines {
+    /// Whether any of the lines `first..=last`, counted from 1, was added or lies next to a removal.
+    pub fn touches(&self, first: u64, last: u64) -> bool {
+        let reach = |hunk: &Range<usize>| match hunk.is_empty() {
+            true => (hunk.start as u64, hunk.end as u64 + 1),
+            false => (hunk.start as u64 + 1, hunk.end as u64),
+        };
+        let next = self.hunks.partition_point(|hunk| reach(hunk).1 < first);
+        self.hunks.get(next).is_some_and(|hunk| reach(hunk).0 <= last)
+    }
+
+    /// What a reviewer must have seen: the added lines or, if they are all blank, the lines around each change.
+    pub fn to_review(&self) -> Vec<Vec<u8>> {
+        let lines: Vec<_> = self.content.split(|&byte| byte == b'\n').collect();
+        let within = |margin: usize| {
+            let mut numbers: Vec<_> =
+                self.hunks.iter().flat_map(|hunk| hunk.start.saturating_sub(margin)..hunk.end + margin).collect();
+            numbers.sort_unstable();
+            numbers.dedup();
+            let chosen = numbers.into_iter().filter_map(|number| lines.get(number));
+            chosen.filter(|line| !line.trim_ascii().is_empty()).map(|line| line.to_vec()).collect::<Vec<_>>()
+        };
+        [0, AROUND_A_REMOVAL, 10 * AROUND_A_REMOVAL].into_iter().map(within).find(|l| !l.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether the file has this line, counted from 1.
+    pub fn has_line(&self, number: u64) -> bool {
+        (1..=self.line_count).contains(&number)
+    }
+}

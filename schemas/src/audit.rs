@@ -1,0 +1,113 @@
+//! The result of an audit, as `--format json` prints it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::verdict::{FileCoverage, Finding, Note, Reason, ReceiptSummary};
+use crate::{ObjectId, Sha256};
+
+words! {
+    /// The version of the audit's format.
+    AuditFormat {
+        V1 = "scanseal.audit/v1",
+    }
+}
+
+/// Whether each landing on a branch was scanned.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Audit {
+    pub schema: AuditFormat,
+    /// Whether every landing is `exact`, `equivalent` or `not-applicable`.
+    pub passed: bool,
+    pub repository: String,
+    pub branch: String,
+    pub tip: ObjectId,
+    /// The commit after which the audit starts.
+    pub since: Option<ObjectId>,
+    pub log: LogState,
+    pub totals: BTreeMap<Grade, u64>,
+    pub notes: Vec<Note>,
+    /// Newest first.
+    pub landings: Vec<Landing>,
+    /// Newest first.
+    pub policy_changes: Vec<PolicyChange>,
+}
+
+/// The checkpoint of the ledger that was read.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct LogState {
+    pub origin: String,
+    pub size: u64,
+    pub root: Sha256,
+}
+
+words! {
+    /// What is known of one landing.
+    Grade {
+        /// The trees before and after it are a passing receipt's merge-base and head trees.
+        Exact = "exact",
+        /// The same change set as a passing receipt, on another base.
+        Equivalent = "equivalent",
+        /// Nothing admitted changed, and the policy allowed that.
+        NotApplicable = "not-applicable",
+        /// Its pull request has a receipt, but something else landed.
+        Changed = "changed",
+        /// What landed was scanned, and the verdict was not a pass.
+        NonPassing = "non-passing",
+        /// There is a receipt, but its evidence was pruned.
+        Unverifiable = "unverifiable",
+        /// No trusted receipt.
+        Missing = "missing",
+    }
+}
+
+impl Grade {
+    /// Whether an audit can pass with such a landing in it.
+    pub fn is_good(self) -> bool {
+        matches!(self, Self::Exact | Self::Equivalent | Self::NotApplicable)
+    }
+}
+
+/// One commit of the branch, or a range of them that was scanned as one change.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Landing {
+    /// Oldest first. All but the last were not scanned on their own.
+    pub commits: Vec<ObjectId>,
+    pub grade: Grade,
+    /// From the receipt, or else from the commit's message.
+    pub pr: Option<u64>,
+    #[serde(flatten)]
+    pub last_commit: CommitText,
+    /// The digest of the policy that applied; absent for the defaults.
+    pub policy: Option<Sha256>,
+    pub reasons: Vec<Reason>,
+    pub notes: Vec<Note>,
+    pub findings: Vec<Finding>,
+    pub files: Vec<FileCoverage>,
+    pub receipts: Vec<ReceiptSummary>,
+}
+
+/// What a commit says of itself. None of it is checked.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CommitText {
+    #[schemars(with = "String")]
+    pub committed_at: Timestamp,
+    pub author: String,
+    pub subject: String,
+}
+
+/// A commit that changed the policy, in the audited repository or in the central one.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PolicyChange {
+    pub commit: ObjectId,
+    #[serde(flatten)]
+    pub text: CommitText,
+    /// The digest of the new policy; absent if it was removed or is invalid.
+    pub policy: Option<Sha256>,
+    /// The lines that came and went, without comments.
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+}
