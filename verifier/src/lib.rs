@@ -1,1 +1,24 @@
+//! Judges scanseal evidence. This crate holds no private key and opens no connection.
 
+mod audit;
+mod case;
+mod checks;
+pub mod command;
+mod evidence;
+mod history;
+mod inspect;
+mod judgement;
+mod keyless;
+mod ledger_check;
+mod policy_file;
+pub mod render;
+mod trust;
+
+pub use case::{Case, Subject};
+pub use checks::{self_check, verify};
+pub use evidence::Evidence;
+pub use history::{Agreement, History};
+pub use inspect::inspect;
+pub use judgement::Judgement;
+pub use ledger_check::check_ledger;
+pub use trust::{Authentic, Trust};

@@ -1,0 +1,88 @@
+//! A branch's first-parent history.
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use scanseal_ledger::scope::{Commit, Git};
+use scanseal_schemas::ObjectId;
+use scanseal_schemas::audit::CommitText;
+use scanseal_schemas::receipt::Revision;
+
+const LONGEST_SUBJECT: usize = 300;
+
+pub(super) struct Branch {
+    pub(super) tip: Revision,
+    pub(super) since: Option<ObjectId>,
+    /// Newest first.
+    pub(super) steps: Vec<Step>,
+}
+
+/// One commit that the branch pointed to.
+pub(super) struct Step {
+    pub(super) before: Option<Revision>,
+    pub(super) after: Revision,
+    pub(super) merged: Vec<ObjectId>,
+    pub(super) text: CommitText,
+    /// The commit's date, but never before its parent's: backdating must not choose an older policy.
+    pub(super) landed_at: Timestamp,
+    /// The pull request that the message names, which is only a hint.
+    pub(super) pr: Option<u64>,
+}
+
+impl Branch {
+    pub(super) fn read(git: &Git, name: &str, since: Option<&str>) -> Result<Self> {
+        let stop = since.map(|since| git.commit(since)).transpose()?;
+        let since = stop.as_ref().map(|commit| commit.revision.commit);
+        let first = git.commit(name)?;
+        let (tip, mut next, mut steps) = (first.revision, Some(first), Vec::new());
+        while let Some(commit) = next.take_if(|commit| Some(commit.revision.commit) != since) {
+            next = git.first_parent(&commit)?;
+            steps.push(Step {
+                before: next.as_ref().map(|parent| parent.revision),
+                after: commit.revision,
+                merged: commit.parents.iter().skip(1).copied().collect(),
+                text: text_of(&commit),
+                landed_at: commit.committed_at,
+                pr: pull_request(&commit.message),
+            });
+        }
+        if let (Some(since), None) = (since, &next) {
+            bail!(
+                "{since} is not on the first-parent history of `{name}`; give --since a commit that the branch once was"
+            );
+        }
+        let mut latest = stop.map_or(Timestamp::MIN, |commit| commit.committed_at);
+        for step in steps.iter_mut().rev() {
+            latest = latest.max(step.landed_at);
+            step.landed_at = latest;
+        }
+        Ok(Self { tip, since, steps })
+    }
+}
+
+pub(super) fn text_of(commit: &Commit) -> CommitText {
+    let subject = commit.message.lines().next().unwrap_or_default().chars().take(LONGEST_SUBJECT).collect();
+    CommitText { committed_at: commit.committed_at, author: commit.author.clone(), subject }
+}
+
+/// `Merge pull request #7`, `Title (#7)`, or GitLab's `See merge request acme/app!7`.
+fn pull_request(message: &str) -> Option<u64> {
+    let number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    let subject = message.lines().next()?;
+    let gitlab =
+        || message.lines().find_map(|line| number(line.strip_prefix("See merge request ")?.rsplit_once('!')?.1));
+    let last_in_subject = || subject.rsplit('#').take(subject.matches('#').count()).find_map(number);
+    subject.strip_prefix("Merge pull request #").and_then(number).or_else(gitlab).or_else(last_in_subject)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::pull_request;
+
+    #[test]
+    fn the_platforms_spellings_are_understood() {
+        assert_eq!(pull_request("Merge pull request #7 from acme/fix-#3\n\nFixes #9"), Some(7));
+        assert_eq!(pull_request("Fix #12 in the parser (#34)"), Some(34));
+        assert_eq!(pull_request("Merge branch 'a' into 'main'\n\nSee merge request acme/app!56"), Some(56));
+        assert_eq!(pull_request("2 fixes for C#\n\nCloses #4"), None);
+    }
+}

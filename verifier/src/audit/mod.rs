@@ -1,0 +1,86 @@
+//! Grades every landing on a branch, from a clone and a ledger alone.
+
+mod branch;
+mod grading;
+mod landed;
+mod policies;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use scanseal_ledger::log::Checkpoint;
+use scanseal_ledger::scope::Git;
+use scanseal_ledger::store::Ledger;
+use scanseal_schemas::audit::{Audit, AuditFormat, Grade, LogState};
+use scanseal_schemas::policy::Policy;
+use scanseal_schemas::verdict::{Note, NoteCode};
+
+pub(crate) use policies::Central;
+
+use crate::{History, Trust};
+use branch::Branch;
+use grading::Grader;
+use policies::Policies;
+
+pub(crate) struct Request<'a> {
+    pub(crate) git: &'a Git,
+    pub(crate) repository: &'a str,
+    pub(crate) branch: &'a str,
+    pub(crate) since: Option<&'a str>,
+    pub(crate) ledger: &'a Ledger,
+    pub(crate) saved: Option<&'a Checkpoint>,
+    /// The auditor's own keys, and those of the auditor's policy.
+    pub(crate) trust: Trust,
+    /// Its rules apply where the branch had no policy.
+    pub(crate) own_policy: Option<Policy>,
+    pub(crate) central: Option<Central>,
+}
+
+pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<Audit> {
+    let history = History::of(request.ledger, request.repository)?;
+    let branch = Branch::read(request.git, request.branch, request.since)?;
+    let policies = Policies::new(&request, &branch)?;
+    let checkpoint = request.ledger.checkpoint()?;
+    let notes = check_log(&request, &checkpoint, policies.latest_trust())?;
+
+    let mut grader = Grader::new(request.git, request.repository, &branch, &policies, &history);
+    let (mut landings, mut next) = (Vec::new(), 0);
+    while next < branch.steps.len() {
+        let landing = grader.grade(next)?;
+        next += landing.commits.len();
+        progress(next as u64, branch.steps.len() as u64);
+        landings.push(landing);
+    }
+    let mut totals: BTreeMap<_, _> = Grade::ALL.iter().map(|&grade| (grade, 0)).collect();
+    landings.iter().for_each(|landing| *totals.entry(landing.grade).or_default() += 1);
+    Ok(Audit {
+        schema: AuditFormat::V1,
+        passed: landings.iter().all(|landing| landing.grade.is_good()),
+        repository: request.repository.into(),
+        branch: request.branch.into(),
+        tip: branch.tip.commit,
+        since: branch.since,
+        log: LogState { origin: checkpoint.origin().into(), size: checkpoint.size(), root: checkpoint.root() },
+        totals,
+        notes,
+        landings,
+        policy_changes: policies.changes(&branch)?,
+    })
+}
+
+/// Each receipt stands on its own signature. The checkpoint only speaks to whether any were left out.
+fn check_log(request: &Request, checkpoint: &Checkpoint, trust: &Trust) -> Result<Vec<Note>> {
+    let mut notes = Vec::new();
+    match request.saved {
+        Some(saved) => request.ledger.check_extends(saved)?,
+        None => notes.push(crate::ledger_check::unpinned()),
+    }
+    if let Err(why) = trust.checkpoint(checkpoint) {
+        let why = format!("its checkpoint is not accepted: {why}");
+        if trust.names_a_log() {
+            return Err(scanseal_ledger::store::Error::Corrupt { first_bad_entry: None, why }.into());
+        }
+        notes.push(Note::new(NoteCode::LedgerUnsigned, format!("The ledger may be incomplete, as {why}.")));
+    }
+    Ok(notes)
+}

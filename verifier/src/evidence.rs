@@ -1,0 +1,99 @@
+//! Evidence as it arrives: a folder that nobody has vouched for yet.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use scanseal_ledger::folder::Folder;
+use scanseal_schemas::bundle::Bundle;
+use scanseal_schemas::limits;
+use scanseal_schemas::proof::Proof;
+use scanseal_schemas::receipt::layout;
+use scanseal_schemas::verdict::{Code, Reason};
+
+use crate::checks::artifacts;
+use crate::judgement::Tally;
+use crate::trust::{Trust, malformed};
+
+/// One evidence folder, with its receipt or the reason why it has none.
+pub struct Evidence {
+    pub(crate) folder: Folder,
+    bundle: Result<Bundle, Reason>,
+    /// The name under which the folder holds the statement.
+    pub(crate) statement: &'static str,
+}
+
+impl Evidence {
+    /// The evidence at a path: that folder, or each folder directly in it, as downloaded artifacts lie.
+    pub fn find(path: &Path) -> Vec<Self> {
+        let has_receipt = |folder: &PathBuf| folder.join(layout::RECEIPT).symlink_metadata().is_ok();
+        if path.ends_with(layout::RECEIPT) && path.is_file() {
+            return vec![Self::open(&path.with_file_name("."))];
+        }
+        let entries = fs::read_dir(path).into_iter().flatten().flatten();
+        let mut inner: Vec<_> = entries
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+            .map(|entry| entry.path())
+            .collect();
+        inner.retain(has_receipt);
+        inner.sort();
+        if inner.is_empty() || has_receipt(&path.to_owned()) {
+            return vec![Self::open(path)];
+        }
+        inner.iter().map(|folder| Self::open(folder)).collect()
+    }
+
+    /// A folder whose receipt is at hand.
+    pub fn with_bundle(path: &Path, bundle: Bundle) -> Self {
+        Self { folder: Folder::new(path), bundle: Ok(bundle), statement: layout::RECEIPT }
+    }
+
+    /// A folder of `run --unsigned`, with a stand-in for the receipt that it does not have yet.
+    pub fn unsigned(path: &Path, stand_in: Bundle) -> Self {
+        Self { statement: layout::UNSIGNED, ..Self::with_bundle(path, stand_in) }
+    }
+
+    /// The folder.
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// The receipt, unchecked.
+    pub fn bundle(&self) -> Result<&Bundle, Reason> {
+        self.bundle.as_ref().map_err(Reason::clone)
+    }
+
+    /// The receipt, if a trusted signer made it and its files are intact. It may well be of a scan that failed.
+    pub fn authentic_and_whole(&self, trust: &Trust) -> Result<&Bundle, Reason> {
+        let (bundle, mut tally) = (self.bundle()?, Tally::default());
+        artifacts::check(trust.authenticate(bundle)?.receipt(), &self.folder, &mut tally);
+        tally.reasons.into_iter().next().map_or(Ok(bundle), Err)
+    }
+
+    pub(crate) fn is_unsigned(&self) -> bool {
+        self.statement == layout::UNSIGNED
+    }
+
+    pub(crate) fn proof(&self) -> Result<Proof, String> {
+        let bytes = self.folder.read(layout::PROOF, limits::RECEIPT_BYTES).map_err(|error| error.to_string())?;
+        serde_json::from_slice(&bytes).map_err(|error| error.to_string())
+    }
+
+    fn open(path: &Path) -> Self {
+        let folder = Folder::new(path);
+        let bundle = match folder.read(layout::RECEIPT, limits::RECEIPT_BYTES) {
+            Ok(bytes) => Bundle::parse(bytes).map_err(|why| malformed(&why.0)),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Err(missing(path)),
+            Err(error) => Err(malformed(&error.to_string())),
+        };
+        Self { folder, bundle, statement: layout::RECEIPT }
+    }
+}
+
+fn missing(path: &Path) -> Reason {
+    let hint = match path.join(layout::UNSIGNED).exists() {
+        true => "This scan was run with --unsigned. Have the trusted job sign it with `scanseal sign --work`.",
+        false => "Check that the scan job ran `scanseal run`, and that its evidence folder was downloaded here.",
+    };
+    Reason::new(Code::ReceiptMissing, format!("There is no receipt in {}.", path.display()), hint)
+}

@@ -1,0 +1,90 @@
+//! What a ledger knows of a repository's other scans.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use scanseal_ledger::store::{Entry, Error, Ledger};
+use scanseal_schemas::receipt::{Outcome, Receipt};
+use scanseal_schemas::{ObjectId, RepoPath, Sha256};
+
+use crate::checks::artifacts;
+
+/// One repository's entries. They only say where to look: each receipt is authenticated before it counts.
+pub struct History<'a> {
+    pub(crate) ledger: &'a Ledger,
+    pub(crate) entries: Vec<Entry>,
+    by_run: HashMap<String, Vec<usize>>,
+    with_findings: OnceCell<HashMap<(RepoPath, ObjectId), Vec<usize>>>,
+}
+
+/// How the finished scans of one change by one scanner compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Agreement {
+    Agreed,
+    Disagreed,
+    NeverCompared,
+}
+
+impl<'a> History<'a> {
+    /// Reads the entries, after checking that they are the ones under the ledger's checkpoint.
+    pub fn of(ledger: &'a Ledger, repository: &str) -> Result<Self, Error> {
+        ledger.check_tree()?;
+        let mut entries = ledger.entries()?;
+        entries.retain(|entry| entry.repository.eq_ignore_ascii_case(repository));
+        let mut by_run = HashMap::<_, Vec<_>>::new();
+        for (position, entry) in entries.iter().enumerate() {
+            if let Some(run) = &entry.run {
+                by_run.entry(run.id.clone()).or_default().push(position);
+            }
+        }
+        Ok(Self { ledger, entries, by_run, with_findings: OnceCell::new() })
+    }
+
+    /// Whether other finished scans of the same change reported the same findings, and how many there were.
+    pub fn agreement(&self, receipt: &Receipt, digest: Sha256) -> (Agreement, usize) {
+        let is_repeat = |entry: &&Entry| {
+            (entry.change_set, &entry.scanner, entry.outcome)
+                == (receipt.change.change_set, &receipt.scanner.name, Outcome::Completed)
+                && entry.digest != digest
+        };
+        let repeats: Vec<_> = self.entries.iter().filter(is_repeat).collect();
+        match repeats.len() {
+            count if count == 0 || receipt.outcome() != Outcome::Completed => (Agreement::NeverCompared, 0),
+            count if repeats.iter().all(|entry| entry.findings == receipt.findings) => (Agreement::Agreed, count),
+            count => (Agreement::Disagreed, count),
+        }
+    }
+
+    pub(crate) fn of_run(&self, id: &str) -> impl Iterator<Item = &Entry> {
+        self.by_run.get(id).into_iter().flatten().map(|&position| &self.entries[position])
+    }
+
+    /// The scans that had findings, and that were to cover this very content at this path.
+    pub(crate) fn with_findings(&self, path: &RepoPath, blob: ObjectId) -> Result<Vec<&Entry>, Error> {
+        let index = match self.with_findings.get() {
+            Some(index) => index,
+            None => {
+                let index = self.index_findings()?;
+                self.with_findings.get_or_init(|| index)
+            }
+        };
+        let positions = index.get(&(path.clone(), blob)).into_iter().flatten();
+        Ok(positions.map(|&position| &self.entries[position]).collect())
+    }
+
+    fn index_findings(&self) -> Result<HashMap<(RepoPath, ObjectId), Vec<usize>>, Error> {
+        let mut index = HashMap::<_, Vec<_>>::new();
+        let contents = self.ledger.contents();
+        for (position, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.findings.count > 0) {
+            let corrupt = |why| Error::Corrupt { first_bad_entry: Some(entry.index), why };
+            let bundle = self.ledger.bundle(entry.index)?;
+            let receipt = Receipt::from_payload(bundle.unverified_payload()).map_err(|why| corrupt(why.0))?;
+            let manifest = artifacts::manifest(&receipt, &contents).map_err(|reason| corrupt(reason.message))?;
+            for (file, blob) in manifest.admitted().filter_map(|file| Some((file, file.blob?))) {
+                index.entry((file.path.clone(), blob)).or_default().push(position);
+            }
+        }
+        Ok(index)
+    }
+}

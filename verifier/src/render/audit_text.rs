@@ -1,0 +1,50 @@
+//! An audit for a terminal.
+
+use scanseal_schemas::audit::{Audit, Landing};
+
+use super::{Page, count};
+
+pub(crate) fn render(audit: &Audit) -> Page {
+    let mut page = Page::default();
+    let bad = audit.landings.iter().filter(|landing| !landing.grade.is_good()).count();
+    let all = format!("{} on {} of {}", count(audit.landings.len(), "landing"), audit.branch, audit.repository);
+    match bad {
+        0 => page.lead(Page::GOOD, "PASS", format_args!("{all}, and each is accounted for.")),
+        _ => page.lead(Page::BAD, "REFUSED", format_args!("Of {all}, {bad} cannot be accounted for.")),
+    }
+    let totals: Vec<_> =
+        audit.totals.iter().filter(|(_, n)| **n > 0).map(|(grade, n)| format!("{n} {grade}")).collect();
+    page.list("grades", (!totals.is_empty()).then(|| totals.join(", ")));
+    page.field("log", format_args!("{}, {}", audit.log.origin, count(audit.log.size as usize, "receipt")));
+    page.gap();
+    audit.landings.iter().for_each(|one| landing(&mut page, one));
+    if !audit.policy_changes.is_empty() {
+        page.heading("Policy changes");
+        for change in &audit.policy_changes {
+            let text = &change.text;
+            page.line(format_args!(
+                "  {}  {}  {}",
+                change.commit.short(),
+                text.committed_at.strftime("%F"),
+                text.subject
+            ));
+            page.list("removed", &change.removed);
+            page.list("added", &change.added);
+        }
+    }
+    if !audit.notes.is_empty() {
+        page.heading("Notes");
+        audit.notes.iter().for_each(|note| page.line(format_args!("  {}: {}", note.code, note.message)));
+    }
+    page
+}
+
+fn landing(page: &mut Page, landing: &Landing) {
+    let Some((last, inner)) = landing.commits.split_last() else { return };
+    let (text, style) = (&landing.last_commit, if landing.grade.is_good() { Page::GOOD } else { Page::BAD });
+    let pr = landing.pr.map_or(String::new(), |number| format!("#{number}"));
+    let line = format!("{}  {}  {pr:<6} {}", last.short(), text.committed_at.strftime("%F"), text.subject);
+    page.lead(style, format_args!("{:<14}", landing.grade), line);
+    page.list("", inner.iter().rev().map(|commit| format!("   {}  not scanned on its own", commit.short())));
+    page.list("", landing.reasons.iter().map(|reason| format!("   {}: {}", reason.code, reason.message)));
+}
