@@ -1,1 +1,57 @@
-fn main() {}
+//! The `scanseal` binary: arguments and output. It composes the crates, and decides nothing.
+
+mod demo;
+mod inspect;
+mod keygen;
+mod ledger;
+mod manual;
+mod run;
+mod scope;
+mod seal;
+mod show;
+mod sign;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use scanseal_verifier::command::{AuditArgs, VerifyArgs, exit};
+
+/// Signed, verifiable evidence that a security scanner really examined a pull request
+#[derive(Parser)]
+#[command(name = "scanseal", version, after_help = "New here? Try `scanseal demo`.")]
+enum Command {
+    /// Show the whole story on a built-in sample, in a temporary folder
+    Demo,
+    Keygen(keygen::Args),
+    Run(run::Args),
+    Scope(scope::Args),
+    Sign(sign::Args),
+    Verify(VerifyArgs),
+    Audit(AuditArgs),
+    Inspect(inspect::Args),
+    Show(show::Args),
+    Log(ledger::log::Args),
+    /// Check, copy and share a ledger
+    #[command(subcommand)]
+    Ledger(ledger::Command),
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
+
+fn main() -> ExitCode {
+    exit(match Command::parse() {
+        Command::Demo => demo::run(),
+        Command::Keygen(args) => args.run(),
+        Command::Run(args) => args.run(),
+        Command::Scope(args) => args.run(),
+        Command::Sign(args) => args.run(),
+        Command::Verify(args) => args.run_with(&ledger::home::pull_for_verify),
+        Command::Audit(args) => args.run(),
+        Command::Inspect(args) => args.run(),
+        Command::Show(args) => args.run(),
+        Command::Log(args) => args.run(),
+        Command::Ledger(command) => command.run(),
+        Command::Completions(args) => args.run(),
+        Command::Man(args) => args.run(),
+    })
+}

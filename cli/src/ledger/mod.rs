@@ -1,0 +1,128 @@
+//! The `ledger` commands, and what all commands share about ledgers.
+
+pub(crate) mod home;
+mod local;
+pub(crate) mod log;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use scanseal_ledger::scope::Git;
+use scanseal_ledger::store::{Entry, Ledger};
+use scanseal_schemas::Sha256;
+use scanseal_schemas::policy::Policy;
+use scanseal_signer::{KEY_VARIABLE, SigningKey};
+use scanseal_verifier::Trust;
+use scanseal_verifier::command::{Format, TrustArgs, read_policy};
+use scanseal_verifier::render::Page;
+
+pub(crate) const FILE_NAME: &str = "ledger.redb";
+const SHORTEST_DIGEST: usize = 8;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Check(local::Check),
+    Checkpoint(local::Checkpoint),
+    Import(local::Import),
+    Export(local::Export),
+    Prune(local::Prune),
+    Push(home::Push),
+    Pull(home::Pull),
+}
+
+impl Command {
+    pub(crate) fn run(&self) -> Result<ExitCode> {
+        match self {
+            Self::Check(args) => args.run(),
+            Self::Checkpoint(args) => args.run(),
+            Self::Import(args) => args.run(),
+            Self::Export(args) => args.run(),
+            Self::Prune(args) => args.run(),
+            Self::Push(args) => args.run(),
+            Self::Pull(args) => args.run(),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+struct LedgerArgs {
+    /// The ledger [default: scanseal/ledger.redb in the git directory]
+    #[arg(long, value_name = "FILE")]
+    ledger: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+impl LedgerArgs {
+    fn path(&self) -> Result<PathBuf> {
+        self.ledger.clone().map_or_else(default_path, Ok)
+    }
+
+    fn open(&self) -> Result<Ledger> {
+        Ok(Ledger::open(&self.path()?)?)
+    }
+
+    /// Prints what was done, as a sentence or as JSON.
+    fn done(&self, sentence: String, facts: serde_json::Value) -> Result<ExitCode> {
+        self.format.result(&facts, |_| {
+            let mut page = Page::default();
+            page.line(sentence);
+            page
+        })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+#[derive(clap::Args)]
+struct Trusted {
+    #[command(flatten)]
+    trust: TrustArgs,
+    /// A policy whose keys, identities and `[ledger]` apply
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl Trusted {
+    fn read(&self) -> Result<(Trust, Policy)> {
+        let policy = read_policy(self.policy.as_deref())?;
+        Ok((self.trust.with(&policy)?, policy))
+    }
+}
+
+pub(crate) fn default_path() -> Result<PathBuf> {
+    in_git_dir(&Git::open(Path::new("."))?, FILE_NAME).context("give --ledger, or run this in a git repository")
+}
+
+/// All work trees of a repository share one ledger.
+pub(crate) fn in_git_dir(git: &Git, name: &str) -> Result<PathBuf> {
+    let dir = git.ask(&["rev-parse", "--git-common-dir"])?.context("git did not name its directory")?;
+    Ok(git.dir().join(dir).join("scanseal").join(name))
+}
+
+pub(crate) fn signing_key(path: Option<&Path>) -> Result<SigningKey> {
+    SigningKey::find(path)?.with_context(|| {
+        format!(
+            "there is no key to sign with; give --key, or set {KEY_VARIABLE} (`scanseal keygen` makes one). \
+             In CI, pull requests from forks get no secrets"
+        )
+    })
+}
+
+/// The entry with a digest, or the only one whose digest starts so.
+pub(crate) fn find(ledger: &Ledger, digest: &str) -> Result<Entry> {
+    let start = digest.strip_prefix("sha256:").unwrap_or(digest).to_ascii_lowercase();
+    let mut found = match start.parse::<Sha256>() {
+        Ok(whole) => Vec::from_iter(ledger.find(&whole)?),
+        Err(_) if start.len() >= SHORTEST_DIGEST && start.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
+            ledger.entries()?.into_iter().filter(|entry| entry.digest.to_string().starts_with(&start)).collect()
+        }
+        Err(_) => bail!("`{digest}` is not a receipt's digest; give at least its first {SHORTEST_DIGEST} hex digits"),
+    };
+    match (found.pop(), found.is_empty()) {
+        (Some(entry), true) => Ok(entry),
+        (Some(_), false) => bail!("several receipts start with {digest}; give more digits"),
+        (None, _) => bail!("the ledger has no receipt {digest}; `scanseal log` lists them"),
+    }
+}

@@ -1,0 +1,117 @@
+//! `show`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, bail};
+use scanseal_ledger::store::Ledger;
+use scanseal_schemas::bundle::Bundle;
+use scanseal_schemas::receipt::{Receipt, Runner};
+use scanseal_verifier::command::Format;
+use scanseal_verifier::render::{Page, count};
+use scanseal_verifier::{Agreement, Evidence, History};
+use serde::Serialize;
+
+use crate::ledger;
+
+/// Print a receipt for a person to read, without checking it
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// An evidence folder, or the digest of a receipt in the ledger
+    #[arg(value_name = "EVIDENCE|DIGEST")]
+    receipt: PathBuf,
+    /// The ledger, also for comparing repeated scans [default: the one in the git directory]
+    #[arg(long, value_name = "FILE")]
+    ledger: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Shown {
+    schema: &'static str,
+    digest: String,
+    repeats: Repeats,
+    receipt: Receipt,
+}
+
+/// The ledger's other finished scans of the same change by the same scanner.
+#[derive(Serialize)]
+struct Repeats {
+    agreement: Agreement,
+    count: usize,
+}
+
+impl Args {
+    pub(crate) fn run(&self) -> Result<ExitCode> {
+        let path = self.ledger.clone().or_else(|| ledger::default_path().ok().filter(|path| path.exists()));
+        let ledger = path.as_deref().map(Ledger::open).transpose()?;
+        let bundle = match (self.receipt.exists(), &ledger) {
+            (true, _) => in_folder(&self.receipt)?,
+            (false, Some(ledger)) => ledger.bundle(ledger::find(ledger, &self.receipt.to_string_lossy())?.index)?,
+            (false, None) => bail!("there is no folder {}; for a digest, give --ledger", self.receipt.display()),
+        };
+        let receipt = Receipt::from_payload(bundle.unverified_payload()).context("the receipt cannot be read")?;
+        let history = ledger.as_ref().map(|ledger| History::of(ledger, &receipt.repository.name)).transpose()?;
+        let (agreement, count) =
+            history.map_or((Agreement::NeverCompared, 0), |all| all.agreement(&receipt, bundle.digest()));
+        let (digest, repeats) = (bundle.digest().tagged(), Repeats { agreement, count });
+        self.format.result(&Shown { schema: "scanseal.show/v1", digest, repeats, receipt }, describe)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn in_folder(path: &Path) -> Result<Bundle> {
+    let [evidence] = &Evidence::find(path)[..] else {
+        bail!("{} holds several receipts; name one folder", path.display())
+    };
+    evidence.bundle().cloned().map_err(|reason| anyhow!(reason.message))
+}
+
+fn describe(shown: &Shown) -> Page {
+    let (mut page, receipt) = (Page::default(), &shown.receipt);
+    let (change, scanner, execution) = (&receipt.change, &receipt.scanner, &receipt.execution);
+    let joined = |parts: &[Option<String>]| parts.iter().flatten().cloned().collect::<Vec<_>>().join(", ");
+    page.lead(Page::STRONG, "Receipt", &shown.digest);
+    page.line("This is what it claims. Nothing here was checked; that is what `scanseal verify` does.");
+    page.gap();
+    page.field("repository", joined(&[Some(receipt.repository.name.clone()), receipt.repository.server.clone()]));
+    page.list("pr", receipt.pr.map(|number| format!("#{number}")));
+    page.list("run", receipt.run.as_ref().map(|run| format!("{}, attempt {}", run.id, run.attempt)));
+    page.field("head", format_args!("{}, {}", change.head.commit, count(change.commits as usize, "commit")));
+    page.field("base", joined(&[Some(change.base.to_string()), change.base_ref.clone()]));
+    page.field("merge base", change.merge_base.commit);
+    page.field("scanner", joined(&[Some(scanner.name.clone()), scanner.version.clone(), scanner.mode.clone()]));
+    page.field("time", format_args!("{:.0} to {:.0}", receipt.started_at, receipt.ended_at));
+    let tries = receipt.tries.iter().map(|one| {
+        joined(&[Some(one.outcome.to_string()), one.exit_code.map(|code| format!("exit {code}")), one.model.clone()])
+    });
+    page.list("tries", tries);
+    page.list("tries", receipt.tries.is_empty().then_some("none: there was nothing to scan"));
+    let runner = match execution.runner {
+        Runner::Signer => "by the signer",
+        Runner::Caller => "by the caller, before signing",
+        Runner::UnsignedJob => "by a job without the key; the signer did not watch",
+    };
+    let watched = if execution.watched { "reads watched" } else { "reads not watched" };
+    let confined = if execution.confined { "confined" } else { "not confined" };
+    page.field("scan run", joined(&[Some(format!("{runner}, {watched}, {confined}")), execution.transport.clone()]));
+    page.field("findings", receipt.findings.count);
+    let others = count(shown.repeats.count, "other scan");
+    page.field(
+        "repeats",
+        match shown.repeats.agreement {
+            Agreement::Agreed => format!("agreed with {others} of the same content"),
+            Agreement::Disagreed => {
+                format!("disagreed: of {others} of the same content, not all had the same findings")
+            }
+            Agreement::NeverCompared => "never compared with another finished scan of the same content".into(),
+        },
+    );
+    page.list(
+        "files",
+        receipt.files.iter().map(|file| format!("{} ({})", file.name, count(file.size as usize, "byte"))),
+    );
+    page
+}
