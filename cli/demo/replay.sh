@@ -4,7 +4,7 @@
 set -eu
 instruction=$(printf %s "$1" | tr -c 'A-Za-z0-9' ' ')
 shift
-find "$SCANSEAL_SCOPE" -type f -exec cat {} + >/dev/null
+find "$SCANSEAL_SCOPE" -type f -exec cksum {} + >/dev/null
 mkdir -p strix_runs
 number=0
 for recording; do
