@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::verdict::Severity;
 use crate::{RepoPath, Sha256};
 
 words! {
@@ -33,6 +34,9 @@ pub struct Observations {
     pub modified: Vec<RepoPath>,
     /// What Strix's agents were shown in the run that decides the outcome.
     pub transcript: Option<Transcript>,
+    /// The worst finding in each admitted file that has any, sorted by path. It holds no source, so it can stay when
+    /// the scanner's files are pruned, and is used only then.
+    pub flagged: Vec<FlaggedFile>,
     /// Outputs that could not be kept.
     pub rejected: Vec<RejectedFile>,
     pub logs: Vec<LogDigest>,
@@ -74,6 +78,13 @@ pub struct Exposure {
     /// The lines that the change adds, or that surround a removal. Blank lines are not counted.
     pub lines: u64,
     pub shown: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FlaggedFile {
+    pub path: RepoPath,
+    pub severity: Severity,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

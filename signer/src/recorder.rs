@@ -1,6 +1,6 @@
 //! Turns what was seen of each try into bound files, observations and a receipt.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,8 +9,9 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use scanseal_ledger::folder::Folder;
 use scanseal_ledger::scope::modified_files;
-use scanseal_scanners::{Finish, Scan, finding_set, redact, strix};
-use scanseal_schemas::observations::{Observations, ObservationsFormat, RejectedFile};
+use scanseal_scanners::{Finish, Locator, Scan, finding_set, redact, strix};
+use scanseal_schemas::manifest::Manifest;
+use scanseal_schemas::observations::{FlaggedFile, Observations, ObservationsFormat, RejectedFile};
 use scanseal_schemas::receipt::{Execution, FileKind, Outcome, Receipt, Runner, Scanner, Try, layout};
 use scanseal_schemas::{limits, to_json};
 
@@ -56,6 +57,7 @@ impl<'a> Recorder<'a> {
             reads: None,
             modified: Vec::new(),
             transcript: None,
+            flagged: Vec::new(),
             rejected: Vec::new(),
             logs: Vec::new(),
         };
@@ -123,8 +125,9 @@ impl<'a> Recorder<'a> {
 
     /// Binds the manifest and the observations, and states the rest.
     pub(crate) fn finish(self, runner: Runner, confined: bool, version: Option<&str>) -> Result<Receipt> {
-        let Self { target, draft, observations, .. } = self;
+        let Self { target, draft, mut observations, .. } = self;
         let scope = target.scope;
+        observations.flagged = flagged(&self.scans, &observations.scope_root, &scope.manifest);
         let manifest = draft.bind(layout::MANIFEST, FileKind::Manifest, None, &to_json(&scope.manifest)[..])?.sha256;
         draft.bind(layout::OBSERVATIONS, FileKind::Observations, None, &to_json(&observations)[..])?;
         let last_run = self.scans.last().and_then(|scan| scan.runs.last());
@@ -197,6 +200,18 @@ impl<'a> Recorder<'a> {
         self.observations.rejected.push(RejectedFile { name: name.into(), why });
         Ok(())
     }
+}
+
+fn flagged(scans: &[Scan], scope_root: &str, manifest: &Manifest) -> Vec<FlaggedFile> {
+    let locator = Locator::new(scope_root, manifest.admitted().map(|entry| &entry.path));
+    let mut worst = BTreeMap::new();
+    for record in scans.iter().flat_map(|scan| &scan.records).filter(|one| !one.suppressed && one.withdrawn.is_none()) {
+        for path in record.places.iter().filter_map(|place| locator.locate(place)) {
+            let severity = worst.entry(path).or_insert(record.severity);
+            *severity = record.severity.max(*severity);
+        }
+    }
+    worst.into_iter().map(|(path, severity)| FlaggedFile { path: path.clone(), severity }).collect()
 }
 
 /// What a scanner says of itself must not push the receipt past its own limit.

@@ -27,9 +27,8 @@ pub enum Agreement {
 }
 
 impl<'a> History<'a> {
-    /// Reads the entries, after checking that they are the ones under the ledger's checkpoint.
+    /// Reads the entries under the ledger's checkpoint.
     pub fn of(ledger: &'a Ledger, repository: &str) -> Result<Self, Error> {
-        ledger.check_tree()?;
         let mut entries = ledger.entries()?;
         entries.retain(|entry| entry.repository.eq_ignore_ascii_case(repository));
         let mut by_run = HashMap::<_, Vec<_>>::new();

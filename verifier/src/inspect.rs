@@ -72,7 +72,7 @@ fn report_objection(scan: &Scan, name: &str) -> Option<Reason> {
         None => return None,
         Some(report) => match (report.is_template(), report.disclaims()) {
             (Some(text), _) => (Code::ReportTemplate, format!("Its report is placeholder text: {text}")),
-            (_, Some(why)) => (Code::ReportHollow, format!("Its report is hollow: {why}")),
+            (_, Some(why)) => (Code::ReportHollow, format!("Its report {why}.")),
             _ => {
                 let claim = report.unfiled_vulnerability(&scan.records)?;
                 (

@@ -88,9 +88,7 @@ struct Counts {
 
 impl Args {
     pub(crate) fn run(&self) -> Result<ExitCode> {
-        let ledger = self.ledger.open()?;
-        ledger.check_tree()?;
-        let mut entries = ledger.entries()?;
+        let mut entries = self.ledger.open()?.entries()?;
         entries.retain(|entry| self.filter.accepts(entry));
         match self.summary {
             true => self.ledger.format.result(&summarise(&entries), describe_summary)?,

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use scanseal_ledger::store::Entry;
+use scanseal_schemas::RepoPath;
+use scanseal_schemas::observations::FlaggedFile;
 use scanseal_schemas::receipt::Receipt;
-use scanseal_schemas::verdict::{Class, Code, Finding, Note, NoteCode, Reason};
+use scanseal_schemas::verdict::{Class, Code, Finding, Reason};
 
 use super::{Reading, artifacts, findings};
 use crate::judgement::Tally;
@@ -45,52 +47,43 @@ pub(super) fn check_conflict(
         earlier.extend(before.map(|entry| (entry.index, entry)));
     }
     // A finding that was only rated lower, or withdrawn, is not the same answer.
-    let still_stands = |finding: &&Finding| !matches!(finding.class, Class::BelowThreshold | Class::Withdrawn);
-    let mut known: HashSet<_> = own.iter().filter(still_stands).map(|finding| finding.fingerprint.clone()).collect();
+    let standing = || own.iter().filter(|finding| !matches!(finding.class, Class::BelowThreshold | Class::Withdrawn));
+    let mut fingerprints: HashSet<_> = standing().map(|finding| finding.fingerprint.clone()).collect();
+    let contents = history.ledger.contents();
+    let damaged = |reason: Reason| anyhow!("the ledger is damaged: {}", reason.message);
     for entry in earlier.into_values() {
         let Some(other) = authenticate(entry, history, trust)? else { continue };
-        let Some(blocking) = blocking_in_same_content(case, other.receipt(), reading, history)? else {
-            let message =
-                format!("An earlier scan of the same content had findings, but {} was pruned.", entry.digest.tagged());
-            tally.note(Note::new(NoteCode::LedgerPruned, message));
-            continue;
+        let (other, show) = (other.receipt(), format!("`scanseal show {}` has that scan.", entry.digest.tagged()));
+        let manifest = artifacts::manifest(other, &contents).map_err(damaged)?;
+        let is_unchanged = |path: &RepoPath| {
+            let [then, now] =
+                [&manifest, reading.manifest].map(|one| one.entry(path).map(|file| (file.blob, file.role)));
+            then == now
         };
-        for lost in blocking.into_iter().filter(|finding| known.insert(finding.fingerprint.clone())) {
-            let message = format!(
-                "An earlier scan of the same content found \"{}\" ({}, {}), and this one did not.",
-                lost.title, lost.severity, lost.rule
-            );
-            let hint = format!(
-                "Fix it, or waive {} in the base's policy. `scanseal show {}` has that scan.",
-                lost.fingerprint,
-                entry.digest.tagged()
-            );
-            tally.object(Reason::new(Code::AttemptConflict, message, hint).about(lost.path));
+        let mut conflict = |what: String, hint: String, path: RepoPath| {
+            let message = format!("An earlier scan of the same content found {what}, and this one did not.");
+            tally.object(Reason::new(Code::AttemptConflict, message, hint).about([path]));
+        };
+        if other.files.iter().any(|file| file.of_try.is_some() && artifacts::is_pruned(file, &contents)) {
+            // Pruning must not clear a finding either, though only its file and severity are left to go by.
+            for FlaggedFile { path, severity } in artifacts::observations(other, &contents).map_err(damaged)?.flagged {
+                let is_found_again = standing().any(|finding| finding.path.as_ref() == Some(&path));
+                if severity >= reading.rule.fail_on && is_unchanged(&path) && !is_found_again {
+                    conflict(format!("something {severity}, since pruned"), format!("Fix the file. {show}"), path);
+                }
+            }
+            continue;
+        }
+        let other = Reading::new(other, &manifest, reading.rule.clone(), &contents).map_err(damaged)?;
+        for (_, lost) in findings::classify(case, &other)? {
+            let path = lost.path.filter(|path| lost.class == Class::Blocking && is_unchanged(path));
+            if let Some(path) = path.filter(|_| fingerprints.insert(lost.fingerprint.clone())) {
+                let hint = format!("Fix it, or waive {} in the base's policy. {show}", lost.fingerprint);
+                conflict(format!("\"{}\" ({}, {})", lost.title, lost.severity, lost.rule), hint, path);
+            }
         }
     }
     Ok(())
-}
-
-/// Another scan's blocking findings, under today's policy, in files that are unchanged. `None` if it was pruned.
-fn blocking_in_same_content(
-    case: &Case,
-    other: &Receipt,
-    reading: &Reading,
-    history: &History,
-) -> Result<Option<Vec<Finding>>> {
-    let contents = history.ledger.contents();
-    if other.files.iter().any(|file| file.of_try.is_some() && artifacts::is_pruned(file, &contents)) {
-        return Ok(None);
-    }
-    let damaged = |reason: Reason| anyhow::anyhow!("the ledger is damaged: {}", reason.message);
-    let manifest = artifacts::manifest(other, &contents).map_err(damaged)?;
-    let other = Reading::new(other, &manifest, reading.rule.clone(), &contents).map_err(damaged)?;
-    let is_unchanged = |finding: &Finding| {
-        let entries = finding.path.as_ref().and_then(|path| manifest.entry(path).zip(reading.manifest.entry(path)));
-        entries.is_some_and(|(then, now)| then.blob == now.blob && now.role == then.role)
-    };
-    let all = findings::classify(case, &other)?.into_iter().map(|(_, finding)| finding);
-    Ok(Some(all.filter(|finding| finding.class == Class::Blocking && is_unchanged(finding)).collect()))
 }
 
 /// An untrusted receipt can no more block a change than clear it.

@@ -74,13 +74,16 @@ fn check_exclusions_stay_put(case: &Case, tally: &mut Tally) -> Result<()> {
     }
     let mut moved = Vec::new();
     for entry in case.scope.manifest.files.iter().filter(|entry| entry.role == Role::Excluded) {
-        // A new file moves with its folder.
-        let place = if entry.old_blob.is_some() { entry.path.clone() } else { RepoPath::new(entry.path.folder()) };
-        let kind =
-            |tree| case.git.lookup(tree, &place).map(|found| found.map(|o| (o.mode.is_file(), o.as_tree().is_some())));
-        let before = kind(revisions.merge_base.tree)?;
-        if before.is_some() && before != kind(revisions.base.tree)? {
-            moved.push(entry.path.clone());
+        // A new file moves with the nearest folder that was there before it.
+        let path = entry.path.as_bytes();
+        let ends = (1..=path.len()).rev().filter(|&end| end == path.len() || path[end] == b'/');
+        for place in ends.map(|end| RepoPath::new(&path[..end])) {
+            let Some(before) = case.git.lookup(revisions.merge_base.tree, &place)? else { continue };
+            let after = case.git.lookup(revisions.base.tree, &place)?;
+            if after.is_none_or(|after| after.mode.is_file() != before.mode.is_file()) {
+                moved.push(entry.path.clone());
+            }
+            break;
         }
     }
     if !moved.is_empty() {

@@ -34,7 +34,7 @@ impl<'a> Signs<'a> {
             is_compacted: seen.transcript.as_ref().is_some_and(|transcript| transcript.compacted),
             read: seen.reads.iter().flat_map(|reads| &reads.files).collect(),
             declared: scan.declared.iter().chain(with_findings).filter_map(locate).collect(),
-            unparsed: scan.unparsed.iter().filter_map(locate).collect(),
+            unparsed: scan.unparsed.iter().flat_map(|place| reading.locator.candidates(place)).collect(),
             shown: seen.transcript.iter().flat_map(|transcript| &transcript.files).map(|f| (&f.path, f)).collect(),
         }
     }

@@ -179,7 +179,11 @@ impl<'a> Binder<'a, '_> {
 
     fn bind(&mut self, place: &'a Place) -> Result<Anchor<'a>> {
         let reading = self.reading;
-        let path = reading.locator.locate(place);
+        // Where a spelling fits two files, as `a%20b.py` can, it counts against the one that the change touches.
+        let candidates = reading.locator.candidates(place);
+        let is_admitted =
+            |path: &&RepoPath| reading.manifest.entry(path).is_some_and(|entry| entry.role == Role::Admitted);
+        let path = candidates.iter().copied().find(is_admitted).or(candidates.first().copied());
         let configuration = || reading.manifest.configuration.iter().find(|entry| Some(&entry.path) == path);
         let entry = path.and_then(|path| reading.manifest.entry(path)).or_else(configuration);
         let bearing = match entry {

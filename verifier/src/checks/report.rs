@@ -27,7 +27,7 @@ pub(super) fn check(case: &Case, reading: &Reading, scan: &Scan, tally: &mut Tal
     }
     if let Some(why) = hollow(case, reading, narrative)? {
         let reason = Reason::new(Code::ReportHollow, format!("{name}'s report is hollow."), HINT);
-        tally.object(reason.comparing("an account of this change", why));
+        tally.object(reason.comparing("an account of this change", format_args!("a report that {why}")));
     }
     if let Some(claim) = narrative.unfiled_vulnerability(&scan.records) {
         let message = format!("{name}'s report describes a vulnerability that it never filed.");
