@@ -30,7 +30,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=20))]
     retries: u32,
     /// Scan with no key, and leave the evidence for `sign --work` in a trusted job
-    #[arg(long, conflicts_with_all = ["key", "ledger"])]
+    #[arg(long, conflicts_with_all = ["key", "keyless", "ledger"])]
     unsigned: bool,
     #[command(flatten)]
     seal: SealArgs,

@@ -81,9 +81,11 @@ impl Trust {
         self
     }
 
-    /// Also trusts a keyless signer.
-    pub fn with_identity(mut self, identity: Identity) -> Self {
-        self.identities.push(identity);
+    /// Also trusts the workflow that signed this keyless receipt. Only for a receipt that the caller has just made.
+    pub fn with_own_signer(mut self, bundle: &Bundle) -> Self {
+        if bundle.is_keyless() {
+            self.identities.extend(keyless::identity_of(bundle, &self.root));
+        }
         self
     }
 

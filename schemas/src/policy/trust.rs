@@ -1,5 +1,6 @@
 //! Who a policy trusts.
 
+use globset::{Glob, GlobBuilder};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,12 +29,13 @@ impl KeyRule {
 }
 
 /// An `[[identity]]` table: a CI workflow that may sign with no key.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Identity {
     /// The OIDC issuer, exactly.
     pub issuer: String,
-    /// The signing workflow's URL with its ref. The whole value must match; `*` stands for any text within one part.
+    /// The signing workflow's URL with its ref. The whole value must match; `*` stands for any text within one part,
+    /// and a final `/**` for the rest of the ref.
     pub workflow: String,
     /// The repository in which that workflow runs, if it is not the scanned one.
     pub runs_in: Option<String>,
@@ -53,9 +55,39 @@ impl Identity {
         Validity { not_before: self.not_before, not_after: self.not_after, revoked: self.revoked }
     }
 
+    /// Whether a certificate's issuer and workflow are this identity's.
+    pub fn matches(&self, issuer: &str, workflow: &str) -> bool {
+        let fits = || self.pattern().is_ok_and(|pattern| pattern.compile_matcher().is_match(workflow));
+        self.issuer == issuer && (self.workflow == workflow || fits())
+    }
+
+    fn pattern(&self) -> Result<Glob, String> {
+        let workflow = self.workflow.as_str();
+        let parts: Vec<_> = workflow.strip_prefix("https://").unwrap_or_default().splitn(3, '/').collect();
+        let (host, owner) = match parts[..] {
+            [host, owner, rest] if !host.is_empty() && !owner.is_empty() && rest.contains('@') => (host, owner),
+            _ => return Err("must be a URL with a ref, as in https://HOST/OWNER/NAME/PATH@REF".into()),
+        };
+        if host.contains('*') || owner.contains('*') {
+            return Err("has a `*` in its host or owner, so it could match someone else's workflow".into());
+        }
+        let head = workflow.strip_suffix("/**").filter(|_| workflow.contains("@refs/")).unwrap_or(workflow);
+        if head.contains("**") || head.contains(|c: char| c.is_whitespace() || r"?[]{}^\".contains(c)) {
+            return Err("may hold only the patterns `*`, within one part, and a final `/**` after `@refs`".into());
+        }
+        GlobBuilder::new(workflow).literal_separator(true).build().map_err(|error| error.kind().to_string())
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
         if self.issuer.trim().is_empty() || self.workflow.trim().is_empty() {
             return Err("an [[identity]] needs an issuer and a workflow".into());
+        }
+        self.pattern().map_err(|why| format!("the [[identity]] workflow `{}` {why}", self.workflow))?;
+        if self.issuer.contains('*') {
+            return Err(format!("the [[identity]] issuer `{}` must be exact, with no `*`", self.issuer));
+        }
+        if let Some(name) = self.runs_in.as_ref().filter(|name| !name.contains('/') || name.contains(['*', ':'])) {
+            return Err(format!("`runs_in` must be one repository's OWNER/NAME, not `{name}`"));
         }
         self.validity().check(&self.workflow)
     }

@@ -1,18 +1,20 @@
 //! Private keys. They are zeroed when dropped, and no message ever quotes one.
 
+mod pem;
+
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use ed25519_dalek::Signer as _;
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
-use ed25519_dalek::pkcs8::{DecodePrivateKey, EncodePrivateKey, KeypairBytes};
+use ed25519_dalek::pkcs8::{EncodePrivateKey, KeypairBytes};
 use scanseal_ledger::log::Sign;
+use scanseal_schemas::PublicKey;
 use scanseal_schemas::bundle::Bundle;
 use scanseal_schemas::receipt::Receipt;
-use scanseal_schemas::{PublicKey, decode_text};
 use zeroize::Zeroizing;
 
 /// The variable that may hold a key's PEM text.
@@ -21,16 +23,19 @@ const LARGEST_KEY: usize = 1 << 16;
 
 /// A key that signs receipts and checkpoints.
 pub struct SigningKey {
-    secret: ed25519_dalek::SigningKey,
+    secret: Secret,
     public: PublicKey,
+}
+
+enum Secret {
+    Ed25519(ed25519_dalek::SigningKey),
+    P256(p256::ecdsa::SigningKey),
 }
 
 impl SigningKey {
     /// A new Ed25519 key that exists only in memory.
     pub fn generate() -> Result<Self> {
-        let mut seed = Zeroizing::new([0; 32]);
-        getrandom::fill(&mut *seed)?;
-        Ok(Self::new(ed25519_dalek::SigningKey::from_bytes(&seed)))
+        Ok(Self::from_seed(&*random_seed()?))
     }
 
     /// Writes a new key pair, and returns the paths of the private and the public key. Neither may exist yet.
@@ -43,9 +48,10 @@ impl SigningKey {
                 path.display()
             );
         }
-        let key = Self::generate()?;
+        let seed = random_seed()?;
+        let key = Self::from_seed(&seed);
         // With the public half included this would be PKCS#8 v2, which OpenSSL 3.0 cannot read.
-        let pem = KeypairBytes { secret_key: key.secret.to_bytes(), public_key: None }.to_pkcs8_pem(LineEnding::LF)?;
+        let pem = KeypairBytes { secret_key: *seed, public_key: None }.to_pkcs8_pem(LineEnding::LF)?;
         fs::create_dir_all(dir).with_context(|| format!("could not create {}", dir.display()))?;
         for (path, mode, text) in [(&private, 0o600, pem.as_str()), (&public, 0o644, &key.public.to_string())] {
             let file = File::options().write(true).create_new(true).mode(mode).open(path);
@@ -62,8 +68,7 @@ impl SigningKey {
             ensure!(!is_the_key_itself, "--key takes a file's path; put the key's text in {KEY_VARIABLE}");
             return Self::read(path).map(Some).with_context(|| format!("could not use the key {}", path.display()));
         }
-        let text = std::env::var_os(KEY_VARIABLE).map(|text| Zeroizing::new(text.into_encoded_bytes()));
-        let key = text.filter(|text| !text.is_empty()).map(|text| Self::parse(&text));
+        let key = secret_variable(KEY_VARIABLE).map(|text| Self::parse(&text));
         key.transpose().with_context(|| format!("could not use the key in {KEY_VARIABLE}"))
     }
 
@@ -72,8 +77,16 @@ impl SigningKey {
         Bundle::seal(&receipt.to_payload(), &self.public, |message| self.sign(message))
     }
 
-    fn new(secret: ed25519_dalek::SigningKey) -> Self {
-        Self { public: PublicKey::Ed25519(secret.verifying_key()), secret }
+    fn from_seed(seed: &[u8; 32]) -> Self {
+        Self::new(Secret::Ed25519(ed25519_dalek::SigningKey::from_bytes(seed)))
+    }
+
+    fn new(secret: Secret) -> Self {
+        let public = match &secret {
+            Secret::Ed25519(key) => PublicKey::Ed25519(key.verifying_key()),
+            Secret::P256(key) => PublicKey::P256(*key.verifying_key()),
+        };
+        Self { secret, public }
     }
 
     fn read(path: &Path) -> Result<Self> {
@@ -84,10 +97,7 @@ impl SigningKey {
     }
 
     fn parse(bytes: &[u8]) -> Result<Self> {
-        let text = Zeroizing::new(decode_text(bytes)?.into_owned());
-        ensure!(!text.contains("PUBLIC KEY"), "this is a public key; signing needs the private one");
-        let secret = ed25519_dalek::SigningKey::from_pkcs8_pem(text.trim());
-        secret.map(Self::new).map_err(|_| anyhow!("it is not an Ed25519 private key in PEM form"))
+        pem::parse(bytes).map(Self::new)
     }
 }
 
@@ -97,6 +107,23 @@ impl Sign for SigningKey {
     }
 
     fn sign(&self, message: &[u8]) -> Vec<u8> {
-        self.secret.sign(message).to_vec()
+        match &self.secret {
+            Secret::Ed25519(key) => key.sign(message).to_vec(),
+            Secret::P256(key) => {
+                let signature: p256::ecdsa::DerSignature = key.sign(message);
+                signature.as_bytes().to_vec()
+            }
+        }
     }
+}
+
+fn random_seed() -> Result<Zeroizing<[u8; 32]>> {
+    let mut seed = Zeroizing::new([0; 32]);
+    getrandom::fill(&mut *seed)?;
+    Ok(seed)
+}
+
+/// A CI sets a secret that it lacks to the empty string.
+fn secret_variable(name: &str) -> Option<Zeroizing<Vec<u8>>> {
+    std::env::var_os(name).map(|text| Zeroizing::new(text.into_encoded_bytes())).filter(|text| !text.is_empty())
 }

@@ -1,9 +1,11 @@
 //! What `run` and `sign` share: checking everything that can fail beforehand, then signing, logging and the self-check.
 
+mod signer;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::builder::NonEmptyStringValueParser;
 use jiff::Timestamp;
 use scanseal_ledger::folder::Folder;
@@ -19,6 +21,7 @@ use scanseal_verifier::command::{Output, Setting, tell};
 use scanseal_verifier::{Case, Evidence, Judgement, Trust, self_check};
 
 use crate::ledger::{self, home::Judge};
+use signer::{Signer, SignerArgs};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sealing")]
@@ -26,9 +29,6 @@ pub(crate) struct SealArgs {
     /// A new folder for the evidence
     #[arg(long, value_name = "EVIDENCE")]
     out: PathBuf,
-    /// The private key [default: the PEM text in SCANSEAL_KEY]
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
     /// The ledger to append to [default: scanseal/ledger.redb in the git directory]
     #[arg(long, value_name = "FILE")]
     ledger: Option<PathBuf>,
@@ -46,13 +46,16 @@ pub(crate) struct SealArgs {
     attach: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    signer: SignerArgs,
 }
 
 /// All that is needed to sign, checked before any time is spent on a scan.
 pub(crate) struct Seal<'a> {
     args: &'a SealArgs,
     setting: &'a Setting,
-    key: SigningKey,
+    signer: Signer,
+    trust: Trust,
     ledger: PathBuf,
     home: Option<Home>,
     pub(crate) draft: Draft,
@@ -69,12 +72,13 @@ impl SealArgs {
     }
 
     pub(crate) fn prepare<'a>(&'a self, setting: &'a Setting) -> Result<Seal<'a>> {
-        let key = ledger::signing_key(self.key.as_deref())?;
+        let signer = self.signer.open(&setting.policy)?;
+        let trust = self.signer.trust(&setting.policy, &signer)?;
         let open_home =
             |url: &String| Home::open(url, Some(setting.git.dir())).context("the policy's `[ledger] url` is unusable");
         let home = setting.policy.ledger.url.as_ref().map(open_home).transpose()?;
         let ledger = self.ledger.clone().map_or_else(|| ledger::in_git_dir(&setting.git, ledger::FILE_NAME), Ok)?;
-        Ok(Seal { args: self, setting, key, ledger, home, draft: self.claim()? })
+        Ok(Seal { args: self, setting, signer, trust, ledger, home, draft: self.claim()? })
     }
 
     pub(crate) fn claim(&self) -> Result<Draft> {
@@ -98,6 +102,19 @@ impl SealArgs {
             (Trust::default().with_key(key.public_key().clone()), Evidence::unsigned(&folder, key.seal(receipt)));
         self.output.verdict(&check(setting, scope, evidence, &trust)?, Some(""))
     }
+
+    /// A signing service's outage must not cost the scan.
+    fn keep_unsigned(&self, draft: Draft, receipt: &Receipt, cause: &anyhow::Error) -> anyhow::Error {
+        let out = self.out.display();
+        match draft.leave_unsigned(receipt) {
+            Ok(_) => anyhow!(
+                "could not sign: {cause:#}. The scan is kept, unsigned, in {out}. Finish with `scanseal sign --work \
+                 {out} --out NEW_FOLDER` and the same signing and context flags; the scanner's policy must then have \
+                 `accept_unsigned_scan = true`"
+            ),
+            Err(error) => anyhow!("could not sign: {cause:#}; and {error:#}"),
+        }
+    }
 }
 
 impl Seal<'_> {
@@ -112,18 +129,21 @@ impl Seal<'_> {
     pub(crate) fn secrets(&self) -> Vec<PathBuf> {
         let url = self.setting.policy.ledger.url.as_deref().unwrap_or_default();
         let local_home = url.trim_start_matches("git+").strip_prefix("file://").map(PathBuf::from);
-        self.args.key.iter().chain([&self.ledger]).cloned().chain(local_home).collect()
+        self.args.signer.key.iter().chain([&self.ledger]).cloned().chain(local_home).collect()
     }
 
     /// Signs and logs, then exits as a verifier would, so that a pipeline with no verify job still fails closed.
     pub(crate) fn finish(self, scope: &Scope, receipt: &Receipt) -> Result<ExitCode> {
-        let Self { args, setting, key, ledger, home, draft } = self;
-        let bundle = key.seal(receipt);
+        let Self { args, setting, signer, trust, ledger, home, draft } = self;
+        let bundle = match signer.seal(receipt) {
+            Ok(bundle) => bundle,
+            Err(error) => return Err(args.keep_unsigned(draft, receipt, &error)),
+        };
         let folder = draft.seal(&bundle)?;
         tell(format_args!("wrote receipt {} to {}", bundle.digest().tagged(), args.out.display()));
-        let trust = Trust::default().with_policy(&setting.policy).with_key(key.public_key().clone());
-        let logged =
-            Logging { key: &key, trust: &trust, setting, bundle: &bundle, folder: &folder }.to(&ledger, home.as_ref());
+        let trust = trust.with_own_signer(&bundle);
+        let logged = Logging { key: signer.key(), trust: &trust, setting, bundle: &bundle, folder: &folder }
+            .to(&ledger, home.as_ref());
         let mut judgement = check(setting, scope, Evidence::with_bundle(&folder, bundle.clone()), &trust)?;
         if let Err(reason) = logged {
             judgement = judgement.with_reason(reason);
@@ -133,7 +153,7 @@ impl Seal<'_> {
 }
 
 struct Logging<'a> {
-    key: &'a SigningKey,
+    key: Option<&'a SigningKey>,
     trust: &'a Trust,
     setting: &'a Setting,
     bundle: &'a Bundle,
@@ -146,20 +166,22 @@ impl Logging<'_> {
         let folder = Folder::new(self.folder);
         let append = || -> Result<Ledger> {
             let ledger = Ledger::open_for_append(path, None)?;
-            folder.write_proof(&ledger.append(self.bundle, &folder, Some(self.key))?.proof)?;
+            folder.write_proof(&ledger.append(self.bundle, &folder, self.key.map(|key| key as &dyn Sign))?.proof)?;
             Ok(ledger)
         };
         let push = |ledger: &Ledger, home| -> Result<()> {
             let (only, origin) = (Some(self.bundle.digest()), self.setting.policy.ledger.origin.as_deref());
-            let pushed = scanseal_remote::push(home, ledger, only, origin, self.key, &Judge(self.trust))?;
+            let key = self.key.context("there is no key for the checkpoint")?;
+            let pushed = scanseal_remote::push(home, ledger, only, origin, key, &Judge(self.trust))?;
             Ok(pushed.proof.map_or(Ok(()), |proof| folder.write_proof(&proof))?)
         };
+        let policy = if self.bundle.is_keyless() { " --policy POLICY" } else { "" };
         let unlogged = |error: anyhow::Error, retry: String| {
             let message = format!("The receipt was signed and its evidence is kept, but it was not logged: {error:#}.");
             Reason::new(
                 Code::LedgerUnlogged,
                 message,
-                format!("Correct the cause, and retry with: {retry} --key KEY --trusted-key PUB"),
+                format!("Correct the cause, and retry with: {retry} --key KEY --trusted-key PUB{policy}"),
             )
         };
         let (evidence, file) = (self.folder.display(), path.display());
