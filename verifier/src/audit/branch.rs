@@ -1,5 +1,7 @@
 //! A branch's first-parent history.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use scanseal_ledger::scope::{Commit, Git};
@@ -12,8 +14,12 @@ const LONGEST_SUBJECT: usize = 300;
 pub(super) struct Branch {
     pub(super) tip: Revision,
     pub(super) since: Option<ObjectId>,
+    /// The date of `since`, or else of the first commit.
+    pub(super) started_at: Timestamp,
     /// Newest first.
     pub(super) steps: Vec<Step>,
+    /// The steps, and the commits before `since` too.
+    first_parents: HashSet<ObjectId>,
 }
 
 /// One commit that the branch pointed to.
@@ -50,16 +56,28 @@ impl Branch {
                 "{since} is not on the first-parent history of `{name}`; give --since a commit that the branch once was"
             );
         }
-        let mut latest = stop.map_or(Timestamp::MIN, |commit| commit.committed_at);
+        let first_date = steps.last().map_or(Timestamp::MIN, |step| step.landed_at);
+        let started_at = stop.map_or(first_date, |commit| commit.committed_at);
+        let mut latest = started_at;
         for step in steps.iter_mut().rev() {
             latest = latest.max(step.landed_at);
             step.landed_at = latest;
         }
-        Ok(Self { tip, since, steps })
+        let mut first_parents: HashSet<_> = steps.iter().map(|step| step.after.commit).collect();
+        if let Some(since) = since {
+            let older = git.ask(&["rev-list", "--first-parent", &since.to_string(), "--"])?.unwrap_or_default();
+            first_parents.extend(older.lines().filter_map(|id| id.parse::<ObjectId>().ok()));
+        }
+        Ok(Self { tip, since, started_at, steps, first_parents })
+    }
+
+    /// Whether a commit is on the first-parent history.
+    pub(super) fn once_was(&self, commit: ObjectId) -> bool {
+        self.first_parents.contains(&commit)
     }
 }
 
-pub(super) fn text_of(commit: &Commit) -> CommitText {
+fn text_of(commit: &Commit) -> CommitText {
     let subject = commit.message.lines().next().unwrap_or_default().chars().take(LONGEST_SUBJECT).collect();
     CommitText { committed_at: commit.committed_at, author: commit.author.clone(), subject }
 }

@@ -1,35 +1,34 @@
-//! Finds the receipts for what landed, and grades it.
+//! Divides a branch into landings, and finds the receipts for each.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::Result;
-use scanseal_ledger::scope::{self, Diff, Git, Rules};
+use scanseal_ledger::scope::{self, Diff, Git};
 use scanseal_ledger::store::Entry;
+use scanseal_schemas::RULES_VERSION;
 use scanseal_schemas::audit::{Grade, Landing};
 use scanseal_schemas::verdict::{Code, Reason};
-use scanseal_schemas::{ObjectId, RULES_VERSION, Sha256};
 
 use super::branch::{Branch, Step};
-use super::landed::Landed;
+use super::index::Index;
+use super::landed::{Landed, REVIEW_BY_HAND};
 use super::policies::Policies;
 use crate::{Authentic, History};
 
 /// How far down a merged branch to look for a head that was scanned.
 const LATE_COMMITS: usize = 50;
 
+/// Steps are named by their position on the branch, where the newest is 0.
 pub(super) struct Grader<'a> {
     git: &'a Git,
     repository: &'a str,
-    steps: &'a [Step],
+    branch: &'a Branch,
     policies: &'a Policies<'a>,
     history: &'a History<'a>,
-    by_change_set: HashMap<Sha256, Vec<&'a Entry>>,
-    by_pr: HashMap<u64, Vec<&'a Entry>>,
-    by_head: HashMap<ObjectId, Vec<&'a Entry>>,
-    commit_counts: HashSet<u64>,
-    /// The diffs of the steps that a range may still reach. `None` is one that is past a limit.
-    diffs: BTreeMap<usize, Option<Rc<Diff>>>,
+    index: Index<'a>,
+    /// The diffs of the steps that a range may still reach.
+    diffs: BTreeMap<usize, Rc<Diff>>,
 }
 
 impl<'a> Grader<'a> {
@@ -40,87 +39,105 @@ impl<'a> Grader<'a> {
         policies: &'a Policies<'a>,
         history: &'a History<'a>,
     ) -> Self {
-        fn group<K: std::hash::Hash + Eq>(entries: &[Entry], key: fn(&Entry) -> Option<K>) -> HashMap<K, Vec<&Entry>> {
-            let mut groups = HashMap::<_, Vec<_>>::new();
-            for (key, entry) in entries.iter().filter_map(|entry| Some((key(entry)?, entry))) {
-                groups.entry(key).or_default().push(entry);
+        Self { git, repository, branch, policies, history, index: Index::of(&history.entries), diffs: BTreeMap::new() }
+    }
+
+    /// Grades the landing that ends with this step: the step alone, or a range that was scanned as one change.
+    pub(super) fn grade(&mut self, last: usize) -> Result<Landing> {
+        self.diffs = self.diffs.split_off(&last);
+        match self.grade_scannable(last) {
+            // One commit that no scan could have taken must not stop the audit of all the others.
+            Err(error) if is_unscannable(&error) => {
+                let message = format!("What landed cannot be scanned: {error}.");
+                let reason = Reason::new(Code::ReceiptMissing, message, REVIEW_BY_HAND);
+                Ok(self.landed(last, 1, &Diff::default()).graded(Grade::Missing, vec![reason]))
             }
-            groups
-        }
-        let entries = &history.entries;
-        Self {
-            git,
-            repository,
-            steps: &branch.steps,
-            policies,
-            history,
-            by_change_set: group(entries, |entry| Some(entry.change_set)),
-            by_pr: group(entries, |entry| entry.pr),
-            by_head: group(entries, |entry| Some(entry.head)),
-            commit_counts: entries.iter().map(|entry| entry.commits).collect(),
-            diffs: BTreeMap::new(),
+            graded => graded,
         }
     }
 
-    /// Grades the landing that ends with this step: the step alone, or a range that was rebased onto the branch.
-    pub(super) fn grade(&mut self, last: usize) -> Result<Landing> {
-        self.diffs = self.diffs.split_off(&last);
-        let Some(own) = self.diff(last)? else {
-            let reason =
-                Reason::new(Code::ReceiptMissing, scope::Error::TooManyFiles.to_string(), "Review it by hand.");
-            return Ok(self.landed(last, 1, &Diff::default())?.graded(Grade::Missing, vec![reason]));
-        };
+    fn grade_scannable(&mut self, last: usize) -> Result<Landing> {
+        let own = self.diff(last)?;
         let mut scanned = self.scanned(last, 1, &own)?;
-        if let Some(good) = scanned.take_if(|landing| landing.grade.is_good()) {
-            return Ok(good);
-        }
-        let mut range = Diff::clone(&own);
-        let longest = self.commit_counts.iter().max().map_or(0, |&count| count as usize).min(self.steps.len() - last);
-        for length in 2..=longest {
-            let Some(earlier) = self.diff(last + length - 1)? else { break };
-            range.extend_back(&earlier);
-            // A fast-forward over merges has fewer steps than commits, but it keeps the head.
-            let is_plausible = self.commit_counts.contains(&(length as u64))
-                || self.by_head.contains_key(&self.steps[last].after.commit);
-            if is_plausible && let Some(landing) = self.scanned(last, length, &range)? {
-                if landing.grade.is_good() {
-                    return Ok(landing);
-                }
-                scanned.get_or_insert(landing);
-            }
+        if !scanned.as_ref().is_some_and(|landing| landing.grade.is_good())
+            && let Some(range) = self.range_ending_at(last, &own)?
+            && (range.grade.is_good() || scanned.is_none())
+        {
+            scanned = Some(range);
         }
         scanned.map_or_else(|| self.unscanned(last, &own), Ok)
     }
 
-    fn scanned(&self, last: usize, length: usize, diff: &Diff) -> Result<Option<Landing>> {
-        let Some(entries) = self.by_change_set.get(&diff.digest()).filter(|_| !diff.is_empty()) else {
+    /// The shortest range that passed, or else the shortest that was scanned.
+    fn range_ending_at(&mut self, last: usize, own: &Diff) -> Result<Option<Landing>> {
+        // A fast-forward over merges has fewer steps than commits, but it keeps the head.
+        let is_a_head = !self.index.by_head.get(self.branch.steps[last].after.commit).is_empty();
+        if own.is_empty() && !is_a_head {
             return Ok(None);
-        };
-        let landed = self.landed(last, length, diff)?;
-        let long_enough = entries.iter().copied().filter(|entry| length == 1 || entry.commits >= length as u64);
-        let mut receipts = self.trusted(long_enough, &landed)?;
-        receipts.retain(|authentic| authentic.receipt().change.change_set == diff.digest());
-        if receipts.is_empty() { Ok(None) } else { landed.grade(receipts).map(Some) }
+        }
+        let (mut range, mut found) = (own.clone(), None);
+        for length in 2..=self.index.longest_range().min(self.branch.steps.len() - last) {
+            match self.diff(last + length - 1) {
+                Err(error) if is_unscannable(&error) => break,
+                earlier => range.extend_back(&*earlier?),
+            }
+            if (is_a_head || self.index.may_have_range(length))
+                && let Some(landing) = self.scanned(last, length, &range)?
+                && !self.hides_a_landing(last, &landing)?
+            {
+                if landing.grade.is_good() {
+                    return Ok(Some(landing));
+                }
+                found.get_or_insert(landing);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether another pull request that did not pass is inside a range. A fix stacked on it must not cover it up.
+    fn hides_a_landing(&mut self, last: usize, range: &Landing) -> Result<bool> {
+        for inner in last + 1..last + range.commits.len() {
+            let Some(pr) = self.branch.steps[inner].pr.filter(|&pr| Some(pr) != range.pr) else { continue };
+            let diff = self.diff(inner)?;
+            if self.scanned(inner, 1, &diff)?.is_some_and(|alone| alone.pr == Some(pr) && !alone.grade.is_good()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Grades some steps by the trusted receipts for their change set, if there are any.
+    fn scanned(&self, last: usize, length: usize, diff: &Diff) -> Result<Option<Landing>> {
+        let change_set = diff.digest();
+        let entries = self.index.by_change_set.get(change_set);
+        if entries.is_empty() || diff.is_empty() {
+            return Ok(None);
+        }
+        let landed = self.landed(last, length, diff);
+        let mut receipts = self.trusted(entries, &landed)?;
+        receipts.retain(|authentic| authentic.receipt().change.change_set == change_set);
+        // Once one receipt explains the range, all count: a scan of the squashed branch saw the same content.
+        let is_explained = receipts.iter().any(|authentic| landed.could_come_from(authentic));
+        is_explained.then(|| landed.grade(receipts)).transpose()
     }
 
     fn unscanned(&self, last: usize, diff: &Diff) -> Result<Landing> {
-        let landed = self.landed(last, 1, diff)?;
+        let landed = self.landed(last, 1, diff);
         if diff.is_empty() {
             return Ok(landed.graded(Grade::NotApplicable, Vec::new()));
         }
-        let admitted =
-            diff.admitted(&Rules::new(RULES_VERSION, &landed.day.policy, scanseal_scanners::is_configuration));
-        let mut landing = match admitted.is_empty() {
-            true => landed.grade(Vec::new())?,
-            false => {
-                let message = "No trusted receipt is for what landed.";
-                let reason =
-                    Reason::new(Code::ReceiptMissing, message, "Find out how it landed, and review it by hand.");
-                landed.graded(Grade::Missing, vec![reason.about(admitted)])
-            }
+        let admitted = diff.admitted(&landed.rules(RULES_VERSION));
+        let mut landing = if admitted.is_empty() {
+            landed.grade(Vec::new())?
+        } else {
+            let reason = Reason::new(Code::ReceiptMissing, "No trusted receipt is for what landed.", REVIEW_BY_HAND);
+            landed.graded(Grade::Missing, vec![reason.about(admitted)])
         };
         if landing.grade == Grade::Missing {
-            let receipts = self.trusted(self.of_same_pull_request(&self.steps[last])?.into_iter(), &landed)?;
+            if let Some(entry) = self.index.by_change_set.get(diff.digest()).last() {
+                landing.reasons.extend(landed.day.trust.authenticate(&self.history.ledger.bundle(entry.index)?).err());
+            }
+            let receipts = self.trusted(self.of_same_pull_request(&self.branch.steps[last])?, &landed)?;
             if let Some(latest) = receipts.last() {
                 landing.grade = Grade::Changed;
                 landing.pr = latest.receipt().pr.or(landing.pr);
@@ -130,25 +147,25 @@ impl<'a> Grader<'a> {
         Ok(landing)
     }
 
-    fn of_same_pull_request(&self, step: &Step) -> Result<Vec<&'a Entry>> {
-        if let Some(entries) = step.pr.and_then(|number| self.by_pr.get(&number)) {
-            return Ok(entries.clone());
+    fn of_same_pull_request(&self, step: &Step) -> Result<&[&'a Entry]> {
+        if let Some(entries) = step.pr.map(|pr| self.index.by_pr.get(pr)).filter(|entries| !entries.is_empty()) {
+            return Ok(entries);
         }
         let mut next = step.merged.first().copied();
         for _ in 0..LATE_COMMITS {
-            let Some(id) = next else { break };
-            if let Some(entries) = self.by_head.get(&id) {
-                // A head that was already on the branch belongs to an earlier landing.
-                let landed_before =
-                    step.before.map(|before| self.git.ancestor(id, before.commit)).transpose()?.flatten();
-                return Ok(if landed_before.is_some() { Vec::new() } else { entries.clone() });
+            let Some(id) = next.filter(|&id| !self.branch.once_was(id)) else { break };
+            let entries = self.index.by_head.get(id);
+            if !entries.is_empty() {
+                // A head that was merged earlier belongs to that landing.
+                let merged = step.before.map(|before| self.git.ancestor(id, before.commit)).transpose()?.flatten();
+                return Ok(if merged.is_some() { &[] } else { entries });
             }
             next = self.git.find_commit(&id.to_string())?.and_then(|commit| commit.parents.first().copied());
         }
-        Ok(Vec::new())
+        Ok(&[])
     }
 
-    fn trusted(&self, entries: impl Iterator<Item = &'a Entry>, landed: &Landed) -> Result<Vec<Authentic>> {
+    fn trusted(&self, entries: &[&Entry], landed: &Landed) -> Result<Vec<Authentic>> {
         let mut receipts = Vec::new();
         for entry in entries {
             receipts.extend(landed.day.trust.authenticate(&self.history.ledger.bundle(entry.index)?));
@@ -157,22 +174,24 @@ impl<'a> Grader<'a> {
         Ok(receipts)
     }
 
-    fn landed<'b>(&'b self, last: usize, length: usize, diff: &'b Diff) -> Result<Landed<'b>> {
-        let steps = &self.steps[last..last + length];
-        let day = self.policies.before(&steps[length - 1])?;
-        Ok(Landed { git: self.git, repository: self.repository, history: self.history, steps, diff, day })
+    fn landed<'b>(&'b self, last: usize, length: usize, diff: &'b Diff) -> Landed<'b> {
+        let Self { git, repository, branch, history, .. } = *self;
+        let steps = &branch.steps[last..last + length];
+        let day = self.policies.for_landing(steps[length - 1].before, steps[0].landed_at);
+        Landed { git, repository, branch, history, steps, diff, day }
     }
 
-    fn diff(&mut self, index: usize) -> Result<Option<Rc<Diff>>> {
-        if let Some(known) = self.diffs.get(&index) {
-            return Ok(known.clone());
+    fn diff(&mut self, position: usize) -> Result<Rc<Diff>> {
+        if let Some(known) = self.diffs.get(&position) {
+            return Ok(Rc::clone(known));
         }
-        let step = &self.steps[index];
-        let diff = match self.git.diff(step.before.map(|before| before.tree), step.after.tree) {
-            Err(scope::Error::TooManyFiles) => None,
-            diff => Some(Rc::new(diff?)),
-        };
-        self.diffs.insert(index, diff.clone());
+        let step = &self.branch.steps[position];
+        let diff = Rc::new(self.git.diff(step.before.map(|before| before.tree), step.after.tree)?);
+        self.diffs.insert(position, Rc::clone(&diff));
         Ok(diff)
     }
+}
+
+fn is_unscannable(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(scope::Error::TooManyFiles | scope::Error::UnsafePath { .. }))
 }

@@ -1,7 +1,9 @@
 //! Grades every landing on a branch, from a clone and a ledger alone.
 
 mod branch;
+mod choice;
 mod grading;
+mod index;
 mod landed;
 mod policies;
 
@@ -64,7 +66,7 @@ pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<Aud
         totals,
         notes,
         landings,
-        policy_changes: policies.changes(&branch)?,
+        policy_changes: policies.changes(&branch),
     })
 }
 
@@ -75,7 +77,9 @@ fn check_log(request: &Request, checkpoint: &Checkpoint, trust: &Trust) -> Resul
         Some(saved) => request.ledger.check_extends(saved)?,
         None => notes.push(crate::ledger_check::unpinned()),
     }
-    if let Err(why) = trust.checkpoint(checkpoint) {
+    // The audited policy must not be able to name another log than the auditor does.
+    let pinned = if request.trust.names_a_log() { request.trust.checkpoint(checkpoint) } else { Ok(()) };
+    if let Err(why) = pinned.and_then(|()| trust.checkpoint(checkpoint)) {
         let why = format!("its checkpoint is not accepted: {why}");
         if trust.names_a_log() {
             return Err(scanseal_ledger::store::Error::Corrupt { first_bad_entry: None, why }.into());

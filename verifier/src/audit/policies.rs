@@ -1,6 +1,5 @@
 //! The policy of the day, from the audited branch or from a central repository.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -8,7 +7,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use scanseal_ledger::scope::{Git, Object};
 use scanseal_schemas::audit::PolicyChange;
-use scanseal_schemas::policy::{POLICY_PATH, Policy};
+use scanseal_schemas::policy::{Identity, KeyRule, POLICY_PATH, Policy};
 use scanseal_schemas::receipt::Revision;
 use scanseal_schemas::{Invalid, ObjectId, RepoPath};
 
@@ -46,89 +45,103 @@ pub(super) struct Day {
     text: String,
 }
 
+/// Every version of the policy that the audit can meet.
 pub(super) struct Policies<'a> {
-    request: &'a Request<'a>,
-    git: &'a Git,
-    path: RepoPath,
-    /// The auditor's signers, with every revocation that is known today.
-    trust: Trust,
-    latest_trust: Trust,
-    days: RefCell<HashMap<Option<ObjectId>, Rc<Day>>>,
+    central: Option<&'a Central>,
+    /// By commit of the repository that holds the policy. `None` is the time before its first.
+    days: HashMap<Option<ObjectId>, Rc<Day>>,
+    today: Rc<Day>,
 }
 
 impl<'a> Policies<'a> {
-    pub(super) fn new(request: &'a Request<'a>, branch: &Branch) -> Result<Self> {
-        let (git, path, tip) = match &request.central {
-            Some(central) => (&central.git, central.path.clone(), central.branch.tip),
-            None => (request.git, RepoPath::new(POLICY_PATH), branch.tip),
+    pub(super) fn new(request: &'a Request<'a>, audited: &Branch) -> Result<Self> {
+        let (git, branch, path) = match &request.central {
+            Some(central) => (&central.git, &central.branch, central.path.clone()),
+            None => (request.git, audited, RepoPath::new(POLICY_PATH)),
         };
-        let trust = request.trust.clone();
-        let mut policies = Self { request, git, path, latest_trust: trust.clone(), trust, days: RefCell::default() };
-        let today = policies.at(Some(tip))?;
-        policies.trust = policies.trust.with_revocations(&today.policy);
-        policies.latest_trust = today.trust.clone();
-        policies.days.take();
-        Ok(policies)
+        // Versions are numbered newest first.
+        let (mut versions, mut by_blob, mut by_commit) = (Vec::new(), HashMap::new(), Vec::new());
+        for revision in [Some(branch.tip)].into_iter().chain(branch.steps.iter().map(|step| step.before)) {
+            let file = revision.map(|revision| git.lookup(revision.tree, &path)).transpose()?.flatten();
+            let version = *by_blob.entry(file.map(|file| file.id)).or_insert(versions.len());
+            if version == versions.len() {
+                versions.push(Day::read(git, file, request)?);
+            }
+            by_commit.push((revision.map(|revision| revision.commit), version));
+        }
+        let trust = request.trust.clone().with_revocations(&last_word_on_signers(&versions));
+        let with_trust = |day: Day| Rc::new(Day { trust: trust.clone().with_policy(&day.policy), ..day });
+        let versions: Vec<_> = versions.into_iter().map(with_trust).collect();
+        let days = by_commit.into_iter().map(|(commit, version)| (commit, Rc::clone(&versions[version]))).collect();
+        Ok(Self { central: request.central.as_ref(), days, today: Rc::clone(&versions[0]) })
     }
 
     pub(super) fn latest_trust(&self) -> &Trust {
-        &self.latest_trust
+        &self.today.trust
     }
 
-    /// What applied just before a step.
-    pub(super) fn before(&self, step: &Step) -> Result<Rc<Day>> {
-        self.at(self.request.central.as_ref().map_or(step.before, |central| central.as_of(step.landed_at)))
+    /// What applied to a landing on `base` at a time.
+    pub(super) fn for_landing(&self, base: Option<Revision>, time: Timestamp) -> Rc<Day> {
+        Rc::clone(self.at(self.central.map_or(base, |central| central.as_of(time))))
     }
 
     /// Every change to the policy since the audit's start.
-    pub(super) fn changes(&self, audited: &Branch) -> Result<Vec<PolicyChange>> {
-        let steps = match (&self.request.central, audited.steps.last()) {
-            (Some(central), Some(oldest)) => {
-                let steps = &central.branch.steps;
-                &steps[..steps.partition_point(|step| step.landed_at >= oldest.landed_at)]
+    pub(super) fn changes(&self, audited: &Branch) -> Vec<PolicyChange> {
+        let steps = match self.central {
+            Some(Central { branch, .. }) => {
+                &branch.steps[..branch.steps.partition_point(|step| step.landed_at >= audited.started_at)]
             }
-            _ => &audited.steps[..],
+            None => &audited.steps[..],
         };
-        let mut changes = Vec::new();
-        for step in steps {
-            let (old, new) = (self.at(step.before)?, self.at(Some(step.after))?);
-            if !Rc::ptr_eq(&old, &new) {
-                let (added, removed) = (lines_beyond(&new.text, &old.text), lines_beyond(&old.text, &new.text));
-                let policy = new.policy.digest.filter(|_| !new.text.is_empty());
-                changes.push(PolicyChange {
-                    commit: step.after.commit,
-                    text: step.text.clone(),
-                    policy,
-                    added,
-                    removed,
-                });
-            }
-        }
-        Ok(changes)
+        let change = |step: &Step| {
+            let (old, new) = (self.at(step.before), self.at(Some(step.after)));
+            (!Rc::ptr_eq(old, new)).then(|| PolicyChange {
+                commit: step.after.commit,
+                text: step.text.clone(),
+                policy: new.policy.digest.filter(|_| !new.text.is_empty()),
+                added: lines_beyond(&new.text, &old.text),
+                removed: lines_beyond(&old.text, &new.text),
+            })
+        };
+        steps.iter().filter_map(change).collect()
     }
 
-    fn at(&self, revision: Option<Revision>) -> Result<Rc<Day>> {
-        let file = revision.map(|revision| self.git.lookup(revision.tree, &self.path)).transpose()?.flatten();
-        let id = file.map(|file| file.id);
-        if let Some(day) = self.days.borrow().get(&id) {
-            return Ok(Rc::clone(day));
-        }
-        let day = Rc::new(self.read(file)?);
-        self.days.borrow_mut().insert(id, Rc::clone(&day));
-        Ok(day)
+    fn at(&self, revision: Option<Revision>) -> &Rc<Day> {
+        &self.days[&revision.map(|revision| revision.commit)]
     }
+}
 
-    fn read(&self, file: Option<Object>) -> Result<Day> {
-        let text = file.map(|file| policy_file::text(self.git, file)).transpose()?;
+impl Day {
+    /// Trusts no one yet: that takes the revocations of later days.
+    fn read(git: &Git, file: Option<Object>, request: &Request) -> Result<Self> {
+        let text = file.map(|file| policy_file::text(git, file)).transpose()?;
         let parsed = match &text {
             Some(text) => text.clone().and_then(|text| Policy::parse(&text)),
-            None => Ok(self.request.own_policy.clone().unwrap_or_default()),
+            None => Ok(request.own_policy.clone().unwrap_or_default()),
         };
         let invalid = parsed.as_ref().err().cloned();
-        let policy = parsed.unwrap_or_default().for_repository(self.request.repository);
+        let policy = parsed.unwrap_or_default().for_repository(request.repository);
         let text = text.and_then(Result::ok).unwrap_or_default();
-        Ok(Day { trust: self.trust.clone().with_policy(&policy), policy, invalid, text })
+        Ok(Self { policy, trust: Trust::default(), invalid, text })
     }
+}
+
+/// Each signer as the newest policy to name it has it, so that tidying a revoked key away does not restore it.
+fn last_word_on_signers(newest_first: &[Day]) -> Policy {
+    let mut all = Policy::default();
+    // The auditor's policy stands in for an absent one, but is not the repository's word.
+    for Day { policy, .. } in newest_first.iter().filter(|day| !day.text.is_empty()) {
+        let is_new_key = |key: &&KeyRule| all.keys.iter().all(|newer| newer.public_key != key.public_key);
+        let keys: Vec<_> = policy.keys.iter().filter(is_new_key).cloned().collect();
+        let is_new_identity = |identity: &&Identity| {
+            let name = (&identity.issuer, &identity.workflow, &identity.runs_in);
+            all.identities.iter().all(|newer| (&newer.issuer, &newer.workflow, &newer.runs_in) != name)
+        };
+        let identities: Vec<_> = policy.identities.iter().filter(is_new_identity).cloned().collect();
+        all.keys.extend(keys);
+        all.identities.extend(identities);
+    }
+    all
 }
 
 /// The lines of `text` that `other` has fewer of.

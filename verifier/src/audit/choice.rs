@@ -1,0 +1,120 @@
+//! Of all the receipts for one change set, chooses those that speak for a landing.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use scanseal_schemas::verdict::{Code, Note, NoteCode, Report};
+
+use super::landed::Landed;
+use crate::Authentic;
+
+/// A receipt, with the verdict on it alone.
+pub(super) struct Judged<'r> {
+    pub(super) authentic: &'r Authentic,
+    pub(super) report: Report,
+}
+
+impl Judged<'_> {
+    /// Whether nothing is wrong but that other scanners are needed too.
+    fn holds(&self) -> bool {
+        self.report.reasons.iter().all(|reason| reason.code == Code::ReceiptMissing)
+    }
+}
+
+/// Whether a blocking finding stands, from this scan or from an earlier one of the same content.
+pub(super) fn found_something(report: &Report) -> bool {
+    has(report, Code::FindingBlocking) || has(report, Code::AttemptConflict)
+}
+
+fn has(report: &Report, code: Code) -> bool {
+    report.reasons.iter().any(|reason| reason.code == code)
+}
+
+pub(super) fn scanner(authentic: &Authentic) -> &str {
+    &authentic.receipt().scanner.name
+}
+
+#[derive(Default)]
+pub(super) struct Choice<'r> {
+    /// At most one for each scanner.
+    pub(super) chosen: Vec<Judged<'r>>,
+    /// The receipts that could matter, but whose evidence is gone.
+    pub(super) pruned: Vec<&'r Authentic>,
+    pub(super) notes: Vec<Note>,
+}
+
+impl<'r> Choice<'r> {
+    pub(super) fn among(newest_first: &'r [Authentic], landed: &Landed) -> Result<Self> {
+        let policy = &landed.day.policy;
+        let any_one_will_do = policy.scanners.is_empty();
+        // Scanners that the policy does not list are judged only to explain a landing that has no others.
+        let is_listed = |authentic: &Authentic| policy.scanner(scanner(authentic)).is_some();
+        let none_is_listed = !newest_first.iter().any(is_listed);
+        let (mut choice, mut judged) = (Self::default(), Vec::new());
+        for authentic in newest_first.iter().filter(|authentic| none_is_listed || is_listed(authentic)) {
+            if landed.is_pruned(authentic) {
+                let message = format!("The evidence of {} was pruned.", authentic.digest().tagged());
+                choice.notes.push(Note::new(NoteCode::LedgerPruned, message));
+                choice.pruned.push(authentic);
+            } else {
+                judged.push(Judged { authentic, report: landed.judge(&[authentic])? });
+            }
+        }
+
+        // A commit's date excuses a later scan only if it follows a pass. A fast-forward's date precedes every scan.
+        let passed_in_time = judged.iter().filter(|one| one.holds() && landed.follows(one.authentic));
+        let cleared_by: Vec<_> = passed_in_time.map(|one| scanner(one.authentic)).collect();
+        let is_too_late = |authentic: &Authentic| {
+            !landed.follows(authentic) && cleared_by.iter().any(|&name| any_one_will_do || name == scanner(authentic))
+        };
+        choice.pruned.retain(|authentic| !is_too_late(authentic));
+        let mut by_scanner = BTreeMap::<_, Vec<_>>::new();
+        for one in judged {
+            if one.holds() || !is_too_late(one.authentic) {
+                by_scanner.entry(scanner(one.authentic)).or_default().push(one);
+            } else if has(&one.report, Code::FindingBlocking) {
+                let digest = one.authentic.digest().tagged();
+                let message = format!("A scan after the landing, {digest}, has a blocking finding.");
+                choice.notes.push(Note::new(NoteCode::ScanDisagreed, message));
+            }
+        }
+
+        choice.chosen = by_scanner.into_values().map(|scans| decisive(scans, landed)).collect();
+        // Any one scanner will do, but what another found still counts.
+        if any_one_will_do && choice.chosen.iter().any(Judged::holds) {
+            choice.chosen.retain(|one| one.holds() || found_something(&one.report));
+        }
+        Ok(choice)
+    }
+
+    /// Whether a pruned scan had findings that no remaining scan accounts for. Pruning must not clear them.
+    pub(super) fn lost_findings(&self) -> bool {
+        self.pruned.iter().any(|pruned| {
+            let findings = &pruned.receipt().findings;
+            findings.count > 0 && !self.stand_in(pruned).is_some_and(|other| other.receipt().findings == *findings)
+        })
+    }
+
+    /// Whether a scanner's last word was pruned.
+    pub(super) fn lost_latest_scan(&self) -> bool {
+        self.pruned.iter().any(|pruned| {
+            self.stand_in(pruned).is_none_or(|other| other.receipt().ended_at <= pruned.receipt().ended_at)
+        })
+    }
+
+    fn stand_in(&self, pruned: &Authentic) -> Option<&Authentic> {
+        self.chosen.iter().map(|one| one.authentic).find(|other| scanner(other) == scanner(pruned))
+    }
+}
+
+/// Of one scanner's scans: a finding that came after the last pass, else the closest pass, else the latest.
+fn decisive<'r>(mut newest_first: Vec<Judged<'r>>, landed: &Landed) -> Judged<'r> {
+    let latest_pass = newest_first.iter().position(Judged::holds);
+    let since_then = &newest_first[..latest_pass.unwrap_or(newest_first.len())];
+    let objection = |code| since_then.iter().position(|one| has(&one.report, code));
+    let position = objection(Code::FindingBlocking)
+        .or_else(|| objection(Code::AttemptConflict))
+        .or_else(|| newest_first.iter().position(|one| one.holds() && landed.is_exact(one.authentic)))
+        .or(latest_pass);
+    newest_first.swap_remove(position.unwrap_or(0))
+}
