@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use scanseal_schemas::receipt::Repository;
 use serde_json::Value;
 
-use super::{Defaults, live_tip, number, previous_tip, required, variable};
+use super::{Defaults, is_true, live_tip, number, previous_tip, required, variable};
 
 pub(super) fn defaults() -> Result<Defaults> {
     let path = required("GITHUB_EVENT_PATH")?;
@@ -80,11 +80,10 @@ fn merge_group(event: &Event, run: Defaults) -> Result<Defaults> {
 
 fn push(event: &Event, run: Defaults) -> Result<Defaults> {
     let head = Some(event.text("/after")?);
-    Ok(match previous_tip(event.text("/before").ok()) {
-        Some(before) => {
-            let branch = event.text("/ref").ok().and_then(|name| name.strip_prefix("refs/heads/").map(String::from));
-            Defaults { head, base: Some(before), base_ref: branch, ..run }
-        }
+    let branch = event.text("/ref").ok().and_then(|name| name.strip_prefix("refs/heads/").map(String::from));
+    let is_guarded = branch.is_some() && (branch == run.base_ref || is_true("GITHUB_REF_PROTECTED"));
+    Ok(match previous_tip(event.text("/before").ok(), is_guarded) {
+        Some(before) => Defaults { head, base: Some(before), base_ref: branch, ..run },
         None => Defaults { head, ..run },
     })
 }
@@ -98,15 +97,26 @@ fn workflow_run(event: &Event, run: Defaults) -> Result<Defaults> {
         head: Some(head.clone()),
         ..run
     };
-    let listed = event.get("/workflow_run/pull_requests", |list| list.as_array().map(Vec::len)).unwrap_or(0);
     let trigger = event.text("/workflow_run/event").unwrap_or_else(|_| "pull_request".into());
     if !trigger.starts_with("pull_request") {
         return Ok(run);
     }
-    if listed != 1 {
-        let lack = format!("the workflow_run event lists {listed} pull requests, and lists none for a fork");
+    let listed = own_pull_requests(event);
+    let [only] = &listed[..] else {
+        let lack = format!("the workflow_run event lists {} pull requests, and lists none for a fork", listed.len());
         return Ok(Defaults { lacks_pull_request: Some(lack), ..run });
-    }
+    };
     // The listed head is the pull request's latest, which may be newer than the one that the run was for.
-    Ok(Defaults { head: Some(head), ..pull_request(event, "/workflow_run/pull_requests/0", run)? })
+    Ok(Defaults { head: Some(head), ..pull_request(event, only, run)? })
+}
+
+/// The list goes by the head's branch, so it can hold pull requests that others opened in their forks.
+fn own_pull_requests(event: &Event) -> Vec<String> {
+    let differ = |a: &str, b: &str| matches!((event.number(a), event.number(b)), (Ok(a), Ok(b)) if a != b);
+    let is_own = |at: &String| {
+        !differ(&format!("{at}/base/repo/id"), "/repository/id")
+            && !differ(&format!("{at}/head/repo/id"), "/workflow_run/head_repository/id")
+    };
+    let listed = event.get("/workflow_run/pull_requests", |list| list.as_array().map(Vec::len)).unwrap_or(0);
+    (0..listed).map(|index| format!("/workflow_run/pull_requests/{index}")).filter(is_own).collect()
 }

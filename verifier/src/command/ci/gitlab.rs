@@ -3,7 +3,7 @@
 use anyhow::Result;
 use scanseal_schemas::receipt::Repository;
 
-use super::{Defaults, live_tip, number, previous_tip, required, variable};
+use super::{Defaults, is_true, live_tip, number, previous_tip, required, variable};
 
 pub(super) fn defaults() -> Result<Defaults> {
     let pr = number("CI_MERGE_REQUEST_IID")?;
@@ -12,10 +12,13 @@ pub(super) fn defaults() -> Result<Defaults> {
         Some(target) => (target, variable("CI_MERGE_REQUEST_PROJECT_ID")),
         None => (required("CI_PROJECT_PATH")?, variable("CI_PROJECT_ID")),
     };
+    let pushed = variable("CI_COMMIT_BRANCH");
+    let is_guarded =
+        pushed.is_some() && (pushed == variable("CI_DEFAULT_BRANCH") || is_true("CI_COMMIT_REF_PROTECTED"));
     let (head, before, branch) = match pr {
         Some(_) => (merge_request_head()?, None, Some(required("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")?)),
-        None => match previous_tip(variable("CI_COMMIT_BEFORE_SHA")) {
-            Some(before) => (required("CI_COMMIT_SHA")?, Some(before), variable("CI_COMMIT_BRANCH")),
+        None => match previous_tip(variable("CI_COMMIT_BEFORE_SHA"), is_guarded) {
+            Some(before) => (required("CI_COMMIT_SHA")?, Some(before), pushed),
             None => (required("CI_COMMIT_SHA")?, None, variable("CI_DEFAULT_BRANCH")),
         },
     };

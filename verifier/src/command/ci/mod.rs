@@ -49,7 +49,11 @@ pub(super) fn detect() -> Result<Option<Defaults>> {
 }
 
 pub(super) fn is_github() -> bool {
-    variable("GITHUB_ACTIONS").as_deref() == Some("true")
+    is_true("GITHUB_ACTIONS")
+}
+
+fn is_true(name: &str) -> bool {
+    variable(name).as_deref() == Some("true")
 }
 
 /// Both platforms set variables that do not apply to the empty string.
@@ -70,7 +74,8 @@ fn live_tip(branch: &str) -> String {
     format!("refs/remotes/origin/{branch}")
 }
 
-/// The commit before a push, which is all zeros for a new branch.
-fn previous_tip(before: Option<String>) -> Option<String> {
-    before.filter(|id| id.bytes().any(|digit| digit != b'0'))
+/// The commit before a push, which is all zeros for a new branch. It is a base only on the default branch or a
+/// protected one: elsewhere, an earlier push could have brought unscanned code, or a policy of its own.
+fn previous_tip(before: Option<String>, is_guarded: bool) -> Option<String> {
+    before.filter(|id| is_guarded && id.bytes().any(|digit| digit != b'0'))
 }
