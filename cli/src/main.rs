@@ -1,6 +1,7 @@
 //! The `scanseal` binary: arguments and output. It composes the crates, and decides nothing.
 
 mod demo;
+mod init;
 mod inspect;
 mod keygen;
 mod ledger;
@@ -22,6 +23,7 @@ use scanseal_verifier::command::{AuditArgs, VerifyArgs, exit};
 enum Command {
     /// Show the whole story on a built-in sample, in a temporary folder
     Demo,
+    Init(init::Args),
     Keygen(keygen::Args),
     Run(run::Args),
     Scope(scope::Args),
@@ -41,6 +43,7 @@ enum Command {
 fn main() -> ExitCode {
     exit(match Command::parse() {
         Command::Demo => demo::run(),
+        Command::Init(args) => args.run(),
         Command::Keygen(args) => args.run(),
         Command::Run(args) => args.run(),
         Command::Scope(args) => args.run(),

@@ -1,0 +1,104 @@
+//! `init`.
+
+mod advice;
+mod exclusions;
+mod files;
+mod github;
+mod gitlab;
+mod platform;
+mod policy;
+mod scanner;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use scanseal_ledger::scope::Git;
+use scanseal_schemas::policy::{POLICY_PATH, Policy};
+use scanseal_schemas::{PublicKey, decode_text, limits};
+use scanseal_verifier::command::Format;
+
+use self::advice::Advice;
+use self::exclusions::Exclusions;
+use self::platform::{Home, Platform};
+use self::scanner::Scanner;
+
+/// Write a policy and a CI workflow for this repository
+///
+/// The policy excludes each kind of committed file that the chosen scanners do not read. If either file exists
+/// already, nothing is written.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A scanner to require, such as semgrep, bandit or strix; any that writes SARIF will do; repeatable
+    #[arg(long = "scanner", value_name = "NAME", required = true)]
+    scanners: Vec<String>,
+    /// Write a workflow that reports its verdict and never fails
+    #[arg(long)]
+    trial: bool,
+    /// The public key (PEM) whose receipts the policy accepts
+    #[arg(long, value_name = "PUB")]
+    trusted_key: Option<PathBuf>,
+    /// The CI platform [default: from the `origin` remote, else from the files there are]
+    #[arg(long, value_enum)]
+    platform: Option<Platform>,
+    /// Your copy of scanseal's repository, which holds the action and the GitLab template [default: a placeholder]
+    #[arg(long, visible_alias = "template", value_name = "OWNER/REPO@REF")]
+    action: Option<Home>,
+    /// The git repository [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+/// All that was chosen, from which the files and the advice are written.
+struct Plan {
+    platform: Platform,
+    home: Home,
+    trial: bool,
+    key: Option<PublicKey>,
+    scanners: Vec<Scanner>,
+    exclusions: Exclusions,
+}
+
+impl Args {
+    pub(crate) fn run(&self) -> Result<ExitCode> {
+        let git = Git::open(self.repo.as_deref().unwrap_or(Path::new(".")))?;
+        let root =
+            PathBuf::from(git.ask(&["rev-parse", "--show-toplevel"])?.context("the repository has no work tree")?);
+        let platform = self.platform.map_or_else(|| Platform::of(&git, &root), Ok)?;
+        let scanners = Scanner::all_named(&self.scanners)?;
+        let plan = Plan {
+            platform,
+            home: self.action.clone().unwrap_or_else(Home::placeholder),
+            trial: self.trial,
+            key: self.trusted_key.as_deref().map(read_key).transpose()?,
+            exclusions: Exclusions::find(&git, &scanners, platform.workflow_path())?,
+            scanners,
+        };
+        let policy = policy::write(&plan);
+        ensure!(
+            policy.len() as u64 <= limits::POLICY_BYTES,
+            "the repository has too many kinds of file to list in a policy; write one that excludes their folders"
+        );
+        Policy::parse(&policy).context("the policy for this repository would be invalid")?;
+        let workflow = match platform {
+            Platform::Github => github::write(&plan),
+            Platform::Gitlab => gitlab::write(&plan),
+        };
+        files::create_all(&root, &[(POLICY_PATH, &policy), (platform.workflow_path(), &workflow)])?;
+        self.format.result(&Advice::new(&plan, self.trusted_key.as_deref()), Advice::page)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn read_key(path: &Path) -> Result<PublicKey> {
+    let read = || -> Result<PublicKey> { Ok(decode_text(&std::fs::read(path)?)?.parse()?) };
+    read().with_context(|| format!("could not use the key {}", path.display()))
+}
+
+/// A string in TOML or YAML. Both accept JSON's, but for one control character that JSON leaves as it is.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
+}

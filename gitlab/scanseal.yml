@@ -1,0 +1,66 @@
+# Jobs to extend; docs/ci.md shows how. An include brings only this file, so each job fetches the scripts from the
+# project and ref in SCANSEAL_PROJECT and SCANSEAL_REF.
+
+.scanseal:
+  image: rust:1
+  stage: test
+  inherit:
+    default: [tags]
+  variables:
+    # The merge request is never checked out.
+    GIT_STRATEGY: empty
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - scanseal_source=$(mktemp -d)
+    - git init --quiet "$scanseal_source"
+    - >-
+      git -C "$scanseal_source"
+      -c credential.helper='!f() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; f'
+      fetch --quiet --depth 1 "$CI_SERVER_URL/$SCANSEAL_PROJECT.git" "$SCANSEAL_REF"
+    - git -C "$scanseal_source" checkout --quiet FETCH_HEAD
+    - scanseal_status=0
+    - bash "$scanseal_source/gitlab/job.sh" || scanseal_status=$?
+    - bash "$scanseal_source/gitlab/announce.sh"
+    - exit "$scanseal_status"
+
+.scanseal-scan:
+  extends: .scanseal
+  needs: []
+  variables:
+    SCANSEAL_MODE: scan
+  artifacts:
+    when: always
+    paths: [scanseal-evidence/]
+    reports:
+      dotenv: scanseal.env
+
+# It has no dotenv report, with which it could set variables in the job that holds the key.
+.scanseal-scan-unsigned:
+  extends: .scanseal
+  needs: []
+  variables:
+    SCANSEAL_MODE: scan-unsigned
+  artifacts:
+    when: always
+    paths: [scanseal-unsigned/]
+
+.scanseal-sign:
+  extends: .scanseal-scan
+  variables:
+    SCANSEAL_MODE: sign
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      when: always
+
+.scanseal-verify:
+  extends: .scanseal
+  variables:
+    SCANSEAL_MODE: verify
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      when: always
+  artifacts:
+    when: always
+    reports:
+      dotenv: scanseal.env
