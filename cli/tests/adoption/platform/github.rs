@@ -1,0 +1,168 @@
+//! Runs a workflow's jobs, and the real steps of `action.yml`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::expression::{fill, runs};
+use super::{Job, Site, TOKEN, Variables, assignments, copy_files, entries, items, text_of, yaml};
+use crate::lab::project;
+
+/// One run of a workflow.
+pub(crate) struct Run<'a> {
+    site: &'a Site,
+    workflow: Value,
+    /// What expressions can read.
+    pub(crate) context: Value,
+    pub(crate) attempt: u32,
+    /// The names of the artifacts; an id is a position in this list.
+    artifacts: Vec<String>,
+}
+
+/// A job while it runs.
+struct Runner {
+    machine: PathBuf,
+    job: Job,
+}
+
+impl<'a> Run<'a> {
+    /// The workflow that `init` wrote, for the pull request.
+    pub(crate) fn new(site: &'a Site) -> Self {
+        Self::of(site, &site.lab.git("show main:.github/workflows/scanseal.yml"))
+    }
+
+    pub(crate) fn of(site: &'a Site, workflow: &str) -> Self {
+        let [head, base] = ["pr", "main"].map(|branch| site.lab.git(&format!("rev-parse {branch}")));
+        let github = json!({"server_url": site.url(), "repository": "acme/app", "token": TOKEN, "sha": base});
+        let context = json!({"github": github, "secrets": {"SCANSEAL_KEY": site.lab.read("keys/scanseal.key")}});
+        let head = json!({"sha": head, "repo": {"full_name": "stranger/app"}});
+        let event = json!({"pull_request": {"number": 7, "head": head, "base": {"ref": "main", "sha": base}}});
+        Self { site, workflow: yaml(workflow), context, attempt: 1, artifacts: Vec::new() }
+            .on("pull_request_target", event)
+    }
+
+    pub(crate) fn on(mut self, name: &str, mut event: Value) -> Self {
+        event["repository"] = json!({"id": 42, "default_branch": "main"});
+        self.context["github"]["event_name"] = name.into();
+        self.context["github"]["event"] = event;
+        self
+    }
+
+    /// Where the store keeps what a job uploaded.
+    pub(crate) fn artifact(&self, job: &Job) -> PathBuf {
+        self.stored(job.outputs["artifact-id"].parse().unwrap())
+    }
+
+    /// A job whose machine was lost, so that it set no output.
+    pub(crate) fn lose(&mut self, name: &str) {
+        self.context["needs"][name] = json!({"result": "failure"});
+    }
+
+    /// Runs a job, which must not be one that GitHub would skip.
+    #[track_caller]
+    pub(crate) fn job(&mut self, name: &str) -> Job {
+        let job = self.workflow["jobs"][name].clone();
+        let mut context = self.context.clone();
+        let needs: Vec<_> = items(&job["needs"]).map(text_of).collect();
+        context["needs"] = needs.iter().map(|need| (need, self.context["needs"][need].clone())).collect();
+        let has_failed = entries(&context["needs"]).any(|(_, need)| need["result"] != "success");
+        assert!(job.is_object() && runs(&job["if"], has_failed, &context), "{name} is skipped, which counts as a pass");
+
+        let mut runner = Runner { machine: self.site.machine(), job: Job::default() };
+        context["github"]["workspace"] = json!(runner.machine.join("work"));
+        let failed = self.steps(&job["steps"], &mut context, &mut runner);
+        let outputs = filled(&job["outputs"], &context);
+        self.context["needs"][name] = json!({"outputs": outputs, "result": if failed { "failure" } else { "success" }});
+        Job { failed, outputs, ..runner.job }
+    }
+
+    /// Returns whether any failed.
+    fn steps(&mut self, steps: &Value, context: &mut Value, runner: &mut Runner) -> bool {
+        let mut has_failed = false;
+        for step in items(steps) {
+            if runs(&step["if"], has_failed, context) {
+                let (failed, outputs) = self.step(step, context, runner);
+                context["steps"][text_of(&step["id"])] = json!({"outputs": outputs});
+                has_failed |= failed && step["continue-on-error"] != true;
+            }
+        }
+        has_failed
+    }
+
+    fn step(&mut self, step: &Value, context: &Value, runner: &mut Runner) -> (bool, Variables) {
+        let with = filled(&step["with"], context);
+        match text_of(&step["uses"]).split('@').next().unwrap() {
+            "" => self.script(step, context, runner),
+            "actions/upload-artifact" => self.upload(&with),
+            "actions/download-artifact" => (!self.download(&with), Variables::new()),
+            "actions/checkout" => {
+                let checkout = self.site.lab.path(format!("server/{}", with["repository"]));
+                (!copy_files(&checkout, &runner.machine.join("work")), Variables::new())
+            }
+            "REPLACE--OWNER/scanseal" => self.action(with, context, runner),
+            other => panic!("no stand-in for {other}"),
+        }
+    }
+
+    fn action(&mut self, with: Variables, outer: &Value, runner: &mut Runner) -> (bool, Variables) {
+        let action = yaml(&fs::read_to_string(project("action.yml")).unwrap());
+        let mut inputs: Variables =
+            entries(&action["inputs"]).map(|(name, input)| (name.clone(), fill(&input["default"], outer))).collect();
+        for (name, value) in with {
+            assert!(inputs.insert(name.clone(), value).is_some(), "the action has no input {name}");
+        }
+        let mut context = json!({"github": outer["github"], "inputs": inputs});
+        let failed = self.steps(&action["runs"]["steps"], &mut context, runner);
+        let outputs: Variables = entries(&action["outputs"])
+            .map(|(name, output)| (name.clone(), fill(&output["value"], &context)))
+            .collect();
+        runner.job.verdict = outputs["verdict"].clone();
+        (failed, outputs)
+    }
+
+    fn script(&self, step: &Value, context: &Value, runner: &mut Runner) -> (bool, Variables) {
+        let script = text_of(&step["run"]);
+        assert!(!script.contains("${{"), "an expression is pasted into a script: {script}");
+        let [event, output] = ["event.json", "output"].map(|name| runner.machine.join(name));
+        fs::write(&event, context["github"]["event"].to_string()).unwrap();
+        fs::write(&output, "").unwrap();
+        let platform = json!({
+            "GITHUB_ACTIONS": true, "GITHUB_RUN_ID": 100, "GITHUB_RUN_ATTEMPT": self.attempt, "GITHUB_REPOSITORY_ID": 42,
+            "GITHUB_EVENT_NAME": "${{ github.event_name }}", "GITHUB_SERVER_URL": "${{ github.server_url }}",
+            "GITHUB_REPOSITORY": "${{ github.repository }}", "GITHUB_SHA": "${{ github.sha }}",
+            "GITHUB_EVENT_PATH": event, "GITHUB_OUTPUT": output, "GITHUB_ACTION_PATH": project(""),
+            "RUNNER_TEMP": runner.machine.join("tmp"),
+        });
+        let mut variables = filled(&platform, context);
+        variables.extend(filled(&step["env"], context));
+        let done = self.site.bash(&runner.machine, &variables, &script);
+        runner.job.log += &(done.stdout + &done.stderr);
+        (done.code != Some(0), assignments(&fs::read_to_string(output).unwrap()))
+    }
+
+    fn stored(&self, id: usize) -> PathBuf {
+        self.site.lab.path(format!("artifacts/{id}"))
+    }
+
+    fn upload(&mut self, with: &Variables) -> (bool, Variables) {
+        assert!(!self.artifacts.contains(&with["name"]), "two artifacts are named {}", with["name"]);
+        let id = self.artifacts.len();
+        if !copy_files(Path::new(&with["path"]), &self.stored(id)) {
+            return (false, Variables::new());
+        }
+        self.artifacts.push(with["name"].clone());
+        (false, [("artifact-id".into(), id.to_string())].into())
+    }
+
+    /// One artifact is unpacked in the folder itself, and several each under its name.
+    fn download(&self, with: &Variables) -> bool {
+        let ids: Vec<usize> = with["artifact-ids"].split(',').map(|id| id.parse().unwrap()).collect();
+        let folder = |id: usize| Path::new(&with["path"]).join(if ids.len() > 1 { &self.artifacts[id] } else { "" });
+        ids.iter().all(|&id| copy_files(&self.stored(id), &folder(id)))
+    }
+}
+
+fn filled(map: &Value, context: &Value) -> Variables {
+    entries(map).map(|(name, value)| (name.clone(), fill(value, context))).collect()
+}

@@ -1,0 +1,124 @@
+//! Runs a merge request pipeline's jobs, with the real scripts of the template.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::{Job, Site, TOKEN, Variables, assignments, copy_files, entries, items, text_of, yaml};
+use crate::lab::project;
+
+pub(crate) struct Pipeline<'a> {
+    site: &'a Site,
+    configuration: Value,
+    /// The predefined variables, and the project's.
+    pub(crate) variables: Variables,
+    finished: BTreeMap<String, Job>,
+    next_job_id: u32,
+}
+
+impl<'a> Pipeline<'a> {
+    /// The jobs that `init` wrote.
+    pub(crate) fn new(site: &'a Site) -> Self {
+        Self::of(site, &site.lab.git("show main:.scanseal/gitlab-ci.yml"))
+    }
+
+    pub(crate) fn of(site: &'a Site, text: &str) -> Self {
+        let own = yaml(text);
+        let include = |key: &str| text_of(&own["include"][0][key]);
+        publish_scripts(site, &include("project"), &include("ref"));
+        let mut configuration = yaml(&fs::read_to_string(project(&include("file")[1..])).unwrap());
+        merge(&mut configuration, &own);
+        let variables = json!({
+            "GITLAB_CI": true, "CI_SERVER_URL": site.url(), "CI_PIPELINE_ID": 100, "CI_DEFAULT_BRANCH": "main",
+            "CI_PROJECT_PATH": "acme/app", "CI_PROJECT_ID": 42, "CI_COMMIT_SHA": site.lab.git("rev-parse pr"),
+            "CI_MERGE_REQUEST_PROJECT_PATH": "acme/app", "CI_MERGE_REQUEST_PROJECT_ID": 42, "CI_MERGE_REQUEST_IID": 7,
+            "CI_MERGE_REQUEST_EVENT_TYPE": "detached", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+            "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": "", "CI_COMMIT_BEFORE_SHA": "0".repeat(40),
+            "CI_JOB_TOKEN": TOKEN, "CI_REGISTRY_PASSWORD": TOKEN, "SCANSEAL_KEY": site.lab.read("keys/scanseal.key"),
+        });
+        Self { site, configuration, variables: variables_in(&variables), finished: BTreeMap::new(), next_job_id: 500 }
+    }
+
+    /// Where the store keeps what a job uploaded.
+    pub(crate) fn artifacts(&self, job: &str) -> PathBuf {
+        self.site.lab.path(format!("artifacts/{job}"))
+    }
+
+    /// A job whose machine was lost, so that it uploaded nothing.
+    pub(crate) fn lose(&mut self, name: &str) {
+        let _ = fs::remove_dir_all(self.artifacts(name));
+        self.finished.insert(name.into(), Job { failed: true, ..Job::default() });
+    }
+
+    /// Runs a job, which must not be one that GitLab would skip.
+    #[track_caller]
+    pub(crate) fn job(&mut self, name: &str) -> Job {
+        let (job, machine) = (self.definition(name), self.site.machine());
+        let (work, mut variables) = (machine.join("work"), variables_in(&self.configuration["variables"]));
+        variables.extend(variables_in(&job["variables"]));
+        assert_eq!(variables["GIT_STRATEGY"], "empty");
+        for need in items(&job["needs"]).map(text_of) {
+            assert!(!self.finished[&need].failed || job["rules"][0]["when"] == "always", "{name} is skipped");
+            variables.extend(self.finished[&need].outputs.clone());
+            copy_files(&self.artifacts(&need), &work);
+        }
+        variables.extend(self.variables.clone());
+        self.next_job_id += 1;
+        variables.insert("CI_JOB_ID".into(), self.next_job_id.to_string());
+
+        let lines: Vec<_> = items(&job["before_script"]).chain(items(&job["script"])).map(text_of).collect();
+        let done = self.site.bash(&machine, &variables, &lines.join("\n"));
+        let failed = done.code != Some(0);
+        let dotenv = |file: &str| assignments(&fs::read_to_string(work.join(file)).unwrap_or_default());
+        let verdict = dotenv("scanseal.env").remove("SCANSEAL_VERDICT").unwrap_or_default();
+        let mut ended = Job { failed, verdict, log: done.stdout + &done.stderr, ..Job::default() };
+        self.lose(name);
+        if !failed || job["artifacts"]["when"] == "always" {
+            for path in items(&job["artifacts"]["paths"]).map(text_of) {
+                copy_files(&work.join(&path), &self.artifacts(name).join(&path));
+            }
+            ended.outputs = job["artifacts"]["reports"]["dotenv"].as_str().map(dotenv).unwrap_or_default();
+        }
+        self.finished.insert(name.into(), ended.clone());
+        ended
+    }
+
+    /// A job with all that it extends.
+    pub(crate) fn definition(&self, name: &str) -> Value {
+        let own = &self.configuration[name];
+        assert!(own.is_object(), "there is no job {name}");
+        let mut job = own["extends"].as_str().map_or(Value::Null, |parent| self.definition(parent));
+        merge(&mut job, own);
+        job
+    }
+}
+
+/// Gives the server a copy of scanseal's scripts.
+fn publish_scripts(site: &Site, name: &str, branch: &str) {
+    let home = format!("server/{name}.git");
+    for folder in ["action", "gitlab"] {
+        copy_files(&project(folder), &site.lab.path(&home).join(folder));
+    }
+    for words in [&format!("init -q -b {branch}"), "add .", "commit -q --allow-empty -m Scripts"] {
+        site.lab.git(&format!("-C ../{home} {words}"));
+    }
+}
+
+/// Tables are merged, and all else is replaced.
+fn merge(base: &mut Value, over: &Value) {
+    match base.is_object() && over.is_object() {
+        true => entries(over).for_each(|(key, value)| merge(&mut base[key], value)),
+        false => *base = over.clone(),
+    }
+}
+
+fn variables_in(map: &Value) -> Variables {
+    let value_of = |variable: &Value| {
+        let text = text_of(variable.get("value").unwrap_or(variable));
+        assert!(!text.contains('$') || variable["expand"] == false, "GitLab would expand {text}");
+        text
+    };
+    entries(map).map(|(name, variable)| (name.clone(), value_of(variable))).collect()
+}

@@ -1,0 +1,180 @@
+//! Stand-ins for the CI platforms. Their jobs share a git server and an artifact store, and nothing else.
+
+mod expression;
+pub(crate) mod github;
+pub(crate) mod gitlab;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use yaml_rust2::{Yaml, YamlLoader};
+
+use crate::lab::{CHANGE, Done, Lab, SCANSEAL, project};
+
+pub(crate) const TOKEN: &str = "made-up-job-token";
+pub(crate) type Variables = BTreeMap<String, String>;
+
+/// A server on which acme/app has adopted scanseal, and has pull request 7 open.
+pub(crate) struct Site {
+    pub(crate) lab: Lab,
+}
+
+impl Site {
+    /// The base has what `init FLAGS` writes. The scanners are stand-ins that report their canary.
+    pub(crate) fn new(flags: &str) -> Self {
+        let lab = Lab::empty();
+        lab.git("init -q -b main");
+        lab.commit(&[("src/old.py", "OLD = 1\n")], "Start");
+        lab.scanseal(&format!("init --repo repo --trusted-key keys/scanseal.pub {flags}")).succeeds();
+        lab.commit(&[], "Adopt scanseal");
+        lab.git("init -q --bare ../server/acme/app.git");
+        let site = Self { lab };
+        site.push_base(&[]);
+        site.lab.git("branch pr");
+        site.push_head(CHANGE);
+        for installer in ["pipx", "apt-get"] {
+            site.program(installer, "");
+        }
+        site.scanner("bandit", "");
+        symlink(SCANSEAL, site.lab.path("bin/scanseal")).unwrap();
+        site
+    }
+
+    pub(crate) fn push_base(&self, files: &[(&str, &str)]) {
+        self.lab.commit_on("main", files);
+        self.lab.git("push -q ../server/acme/app.git main");
+    }
+
+    /// As with a fork, no branch of the server has the head.
+    pub(crate) fn push_head(&self, files: &[(&str, &str)]) {
+        self.lab.commit_on("pr", files);
+        self.lab.git("push -q ../server/acme/app.git +pr:refs/pull/7/head");
+    }
+
+    pub(crate) fn accept_unsigned_scans(&self) {
+        self.lab.git("checkout -q main");
+        let policy = self.lab.read("repo/.scanseal/policy.toml") + "accept_unsigned_scan = true\n";
+        self.push_base(&[(".scanseal/policy.toml", &policy)]);
+    }
+
+    /// Puts a shell script on every job's `PATH`.
+    pub(crate) fn program(&self, name: &str, script: &str) {
+        let name = format!("bin/{name}");
+        self.lab.write(&name, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(self.lab.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// A scanner that first runs `script`, and then reports each `eval(`.
+    pub(crate) fn scanner(&self, name: &str, script: &str) {
+        let fake = project("cli/tests/lab/scanner.sh");
+        self.program(name, &format!("{script}\nexec sh '{}' name={name} declare 'grep=eval('", fake.display()));
+    }
+
+    fn url(&self) -> String {
+        format!("file://{}", self.lab.path("server").display())
+    }
+
+    /// A new machine, with its `work` and `tmp` folders.
+    fn machine(&self) -> PathBuf {
+        let machine = self.lab.path(self.lab.fresh("machine"));
+        ["work", "tmp"].iter().for_each(|name| fs::create_dir_all(machine.join(name)).unwrap());
+        machine
+    }
+
+    fn bash(&self, machine: &Path, variables: &Variables, script: &str) -> Done {
+        let path = format!("{}:{}", self.lab.path("bin").display(), std::env::var("PATH").unwrap());
+        let mut bash = self.lab.command("bash");
+        bash.current_dir(machine.join("work")).env("HOME", machine).env("TMPDIR", machine.join("tmp"));
+        Done::of(bash.env("PATH", path).envs(variables).args(["-eo", "pipefail", "-c", script]))
+    }
+}
+
+/// How a job ended.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Job {
+    pub(crate) failed: bool,
+    pub(crate) log: String,
+    pub(crate) outputs: Variables,
+    pub(crate) verdict: String,
+}
+
+impl Job {
+    /// Checks the verdict, that the job failed unless it is a passing one, and each reason code after it.
+    #[track_caller]
+    pub(crate) fn is(&self, expected: &str) {
+        let mut words = expected.split(' ');
+        let verdict = words.next().unwrap();
+        let passes = matches!(verdict, "pass" | "not-applicable");
+        assert_eq!((self.verdict.as_str(), self.failed), (verdict, !passes), "{}", self.log);
+        assert!(words.all(|code| self.log.contains(code)), "wanted {expected}: {}", self.log);
+    }
+
+    #[track_caller]
+    pub(crate) fn is_error(&self, cause: &str) {
+        assert!(self.failed && self.verdict.is_empty() && self.log.contains(cause), "wanted `{cause}`: {}", self.log);
+    }
+}
+
+pub(crate) fn yaml(text: &str) -> Value {
+    fn convert(node: &Yaml) -> Value {
+        match node {
+            Yaml::Hash(map) => map.iter().map(|(key, value)| (key.as_str().unwrap(), convert(value))).collect(),
+            Yaml::Array(items) => items.iter().map(convert).collect(),
+            Yaml::String(text) => text.as_str().into(),
+            Yaml::Integer(number) => (*number).into(),
+            Yaml::Boolean(flag) => (*flag).into(),
+            Yaml::Null => Value::Null,
+            other => panic!("unexpected YAML: {other:?}"),
+        }
+    }
+    convert(&YamlLoader::load_from_str(text).unwrap()[0])
+}
+
+/// The fenced blocks of a page of the docs that are in one language.
+pub(crate) fn examples(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(project(page)).unwrap();
+    let fence = format!("```{language}\n");
+    text.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
+}
+
+/// Lines of `name=value`; the last of a name counts.
+pub(crate) fn assignments(text: &str) -> Variables {
+    text.lines().map(|line| line.split_once('=').unwrap()).map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    map.as_object().into_iter().flatten()
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Like an artifact, the copy has no hidden file and no empty folder. Returns whether there was anything to copy.
+fn copy_files(from: &Path, to: &Path) -> bool {
+    let mut copied = false;
+    for entry in fs::read_dir(from).into_iter().flatten().map(Result::unwrap) {
+        let target = to.join(entry.file_name());
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        } else if entry.path().is_dir() {
+            copied |= copy_files(&entry.path(), &target);
+        } else {
+            fs::create_dir_all(to).unwrap();
+            fs::copy(entry.path(), target).unwrap();
+            copied = true;
+        }
+    }
+    copied
+}
