@@ -1,0 +1,49 @@
+//! Every landing as one mark, a month to a row.
+
+use maud::{Markup, html};
+use scanseal_schemas::audit::Landing;
+
+use super::landing::anchor;
+use super::{legend, text};
+
+/// Past this many landings, the good ones shrink so that the others stand out.
+const ROOMY: usize = 500;
+
+pub(super) fn render(newest_first: &[Landing]) -> Markup {
+    html! {
+        section {
+            h2 { "Timeline " small { "oldest first; choose a mark to see its landing" } }
+            dl #timeline .card.facts.dense[newest_first.len() > ROOMY] {
+                @for (month, landings) in months(newest_first) {
+                    dt { (month) }
+                    dd { @for landing in landings { (mark(landing)) } }
+                }
+            }
+        }
+    }
+}
+
+/// The branch's order is kept, so a backdated commit stays in the month of the one before it.
+fn months(newest_first: &[Landing]) -> Vec<(String, Vec<&Landing>)> {
+    let mut months = Vec::<(String, Vec<_>)>::new();
+    for landing in newest_first.iter().rev() {
+        let month = landing.last_commit.committed_at.strftime("%Y-%m").to_string();
+        match months.last_mut() {
+            Some((latest, landings)) if *latest >= month => landings.push(landing),
+            _ => months.push((month, vec![landing])),
+        }
+    }
+    months
+}
+
+fn mark(landing: &Landing) -> Markup {
+    let (grade, commit) = (landing.grade, &landing.last_commit);
+    let label = format!("{grade}, {}: {}", commit.committed_at.strftime("%F"), text(&commit.subject));
+    // The keyboard stops only at the landings that need a look.
+    let tab_index = grade.is_good().then_some(-1);
+    html! {
+        a.mark.(grade).good[grade.is_good()] href={ "#" (anchor(landing)) } title=(label) tabindex=[tab_index] {
+            (legend(grade).0)
+        }
+    }
+}
