@@ -1,0 +1,17 @@
+//! The audit, on real histories. The ignored tests need more than git, and `.ci/browser` runs them.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../lab/mod.rs"]
+mod lab;
+
+mod browser;
+mod formats;
+mod input;
+mod landings;
+mod offline;
+mod page;
+mod policies;
+mod project;
+mod ranges;
+mod samples;
+mod scans;
