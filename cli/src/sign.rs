@@ -87,7 +87,8 @@ impl Args {
         if let Some(base) = claimed.filter(|&base| base != live.revisions.base) {
             scanned = Some(setting.scope_of(setting.git.revisions(live.revisions.head, base)?, None)?);
         }
-        let receipt = unsigned.adopt(&target(&setting, scanned.as_ref().unwrap_or(&live)), &mut seal.draft)?;
+        let target = target(&setting, scanned.as_ref().unwrap_or(&live));
+        let receipt = unsigned.adopt(&target, setting.context.subject().attempt, &mut seal.draft)?;
         seal.finish(&live, &receipt)
     }
 }

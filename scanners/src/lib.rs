@@ -27,7 +27,7 @@ pub use place::Place;
 pub use record::{Record, finding_set};
 pub use redact::redact;
 pub use report::{Narrative, Substance};
-pub use scan::{Fault, Scan, Tool, kind_of_output, read};
+pub use scan::{Fault, Scan, Tool, is_file_list, kind_of_output, read};
 pub use strix::Run;
 #[cfg(feature = "transcript")]
 pub use transcript::{Wanted, read_transcript};

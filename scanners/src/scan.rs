@@ -2,7 +2,7 @@
 
 use scanseal_schemas::receipt::{BoundFile, Contents, FileKind};
 
-use crate::{Narrative, Place, Record, Run, json, profile, sarif, strix};
+use crate::{Narrative, Place, Record, Run, json, known, profile, sarif, strix};
 
 /// The facts in a scanner's files.
 #[derive(Debug, Default)]
@@ -55,6 +55,12 @@ pub fn kind_of_output(relative_name: &str) -> Option<FileKind> {
     } else {
         (name.ends_with(".json") && !name.contains('/')).then_some(FileKind::FileList)
     }
+}
+
+/// Whether some JSON is a known scanner's list of files, even a broken one.
+pub fn is_file_list(file: &BoundFile, contents: &dyn Contents) -> bool {
+    let mut readers = known().iter().filter_map(|profile| profile.file_list);
+    readers.any(|read| !read(file, contents).is_ok_and(|list| list.scanned.is_empty() && list.skipped.is_empty()))
 }
 
 /// Reads the bound files of one try. A file that cannot be understood becomes a [`Fault`].

@@ -83,7 +83,8 @@ pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
 }
 
 fn lists_files(path: &Path) -> bool {
-    !InPlace(vec![(String::from("list.json"), FileKind::FileList, path.to_owned())]).read().declared.is_empty()
+    let file = InPlace(vec![(String::from("list.json"), FileKind::FileList, path.to_owned())]);
+    scanseal_scanners::is_file_list(&file.described()[0], &file)
 }
 
 /// A scanner's files, read where they lie, with the ends of any logs beside them.
@@ -124,6 +125,10 @@ struct InPlace(Vec<(String, FileKind, PathBuf)>);
 
 impl InPlace {
     fn read(&self) -> Scan {
+        scanseal_scanners::read(&self.described().iter().collect::<Vec<_>>(), self)
+    }
+
+    fn described(&self) -> Vec<BoundFile> {
         let describe = |(name, kind, path): &(String, FileKind, PathBuf)| BoundFile {
             name: name.clone(),
             kind: *kind,
@@ -131,8 +136,7 @@ impl InPlace {
             size: fs::metadata(path).map_or(0, |metadata| metadata.len()),
             sha256: Sha256([0; 32]),
         };
-        let files: Vec<_> = self.0.iter().map(describe).collect();
-        scanseal_scanners::read(&files.iter().collect::<Vec<_>>(), self)
+        self.0.iter().map(describe).collect()
     }
 }
 

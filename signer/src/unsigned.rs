@@ -36,11 +36,13 @@ impl Unsigned {
     }
 
     /// Returns the receipt to sign, if the scan is of the change that this job derived for itself.
-    pub fn adopt(self, target: &Target, draft: &mut Draft) -> Result<Receipt> {
+    pub fn adopt(self, target: &Target, latest_attempt: Option<u64>, draft: &mut Draft) -> Result<Receipt> {
         let (claim, scope) = (&self.claim, target.scope);
         let change = scope.change(target.base_ref.clone(), Sha256::of(&to_json(&scope.manifest)));
         let same_run = match (&claim.run, &target.run) {
-            (Some(claimed), Some(own)) => claimed.id == own.id && claimed.attempt <= own.attempt,
+            (Some(claimed), Some(own)) => {
+                claimed.id == own.id && latest_attempt.is_none_or(|latest| claimed.attempt <= latest)
+            }
             (claimed, own) => claimed == own,
         };
         for (what, is_same) in [
