@@ -113,7 +113,11 @@ impl Lab {
 
     /// Runs git in `repo`, and returns what it printed.
     pub(crate) fn git(&self, words: &str) -> String {
-        Done::of(self.command("git").args(["-C", "repo"]).args(words.split_whitespace())).succeeds().stdout.trim().into()
+        Done::of(self.command("git").args(["-C", "repo"]).args(words.split_whitespace()))
+            .succeeds()
+            .stdout
+            .trim()
+            .into()
     }
 
     /// Commits on the current branch, and returns the commit's id.
@@ -233,7 +237,13 @@ impl Done {
         let mut words = vec![verdict.as_str()];
         words.extend(report["reasons"].as_array().unwrap().iter().map(|reason| reason["code"].as_str().unwrap()));
         words.dedup();
-        assert_eq!((words.join(" ").as_str(), self.code), (expected, Some(verdict.exit_code().into())), "{}{}", self.stdout, self.stderr);
+        assert_eq!(
+            (words.join(" ").as_str(), self.code),
+            (expected, Some(verdict.exit_code().into())),
+            "{}{}",
+            self.stdout,
+            self.stderr
+        );
         report
     }
 }

@@ -82,7 +82,7 @@ impl Git {
     }
 }
 
-fn parse(id: ObjectId, bytes: &[u8]) -> Option<Commit> {
+pub(super) fn parse(id: ObjectId, bytes: &[u8]) -> Option<Commit> {
     let text = String::from_utf8_lossy(bytes);
     let (header, message) = text.split_once("\n\n").unwrap_or((&text, ""));
     // Like git, take parents only from the lines straight after the tree.

@@ -107,3 +107,12 @@ impl Scope {
         Change { head, base_ref, base: base.commit, merge_base, commits, manifest, change_set: self.change_set }
     }
 }
+
+/// Gives the fuzzer the parsers of commits and trees.
+#[cfg(fuzzing)]
+pub fn fuzz_objects(bytes: &[u8]) {
+    let _ = ObjectId::from_bytes(&[0; 20]).map(|id| history::parse(id, bytes));
+    for tree in [20, 32].into_iter().filter_map(|id_length| tree::Tree::parse(bytes.to_vec(), id_length)) {
+        assert!(tree.iter().all(|(name, object)| !name.contains(&b'/') && tree.get(name) == Some(object)));
+    }
+}

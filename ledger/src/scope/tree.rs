@@ -40,7 +40,7 @@ pub(super) struct TreeCache {
 
 impl Tree {
     /// A name that holds a `/` or occurs twice could make a checkout differ from what is read here.
-    fn parse(bytes: Vec<u8>, id_length: usize) -> Option<Self> {
+    pub(super) fn parse(bytes: Vec<u8>, id_length: usize) -> Option<Self> {
         let (mut entries, mut at) = (Vec::new(), 0);
         while at < bytes.len() {
             let space = at + bytes[at..].iter().position(|&byte| byte == b' ')?;

@@ -43,6 +43,11 @@ impl TryFrom<Vec<String>> for Patterns {
             if text.starts_with('!') {
                 return Err(Invalid(format!("the pattern `{text}` is negated; use `include` or `exclude` instead")));
             }
+            if text.contains("\\**") && !text.contains('/') {
+                return Err(Invalid(format!(
+                    "in the pattern `{text}`, use `/` between folders; `\\` escapes a character"
+                )));
+            }
             if text.split('/').any(|part| matches!(part, "" | "." | "..")) {
                 let advice = "write it from the repository's root, as in `docs/**`";
                 return Err(Invalid(format!("the pattern `{text}` can match no path; {advice}")));

@@ -1,0 +1,17 @@
+//! The binary, end to end.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../lab/mod.rs"]
+mod lab;
+
+mod cases;
+mod docs;
+mod golden;
+mod ledger;
+mod limits;
+mod output;
+mod real_scanners;
+mod run;
+mod scope;
+mod sign;
+mod snapshots;
