@@ -1,0 +1,38 @@
+//! Measures the binaries on `PATH` beside their peers. `bench/run` builds and starts this.
+#![allow(clippy::print_stdout, reason = "the table is this program's result")]
+
+mod audit;
+mod bench;
+mod findings;
+mod scope;
+mod small;
+mod watch;
+
+use anyhow::Result;
+
+use bench::Bench;
+
+type Benchmark = fn(&Bench) -> Result<()>;
+
+const BENCHMARKS: [(&str, Benchmark); 9] = [
+    ("verify", small::verify),
+    ("sign", small::sign),
+    ("scope", scope::many_files),
+    ("blob", scope::large_blob),
+    ("audit", audit::landings),
+    ("findings", findings::sarif),
+    ("transcript", findings::transcript),
+    ("bandit", watch::bandit),
+    ("events", watch::events),
+];
+
+fn main() -> Result<()> {
+    let chosen: Vec<_> = std::env::args().skip(1).collect();
+    for (name, benchmark) in BENCHMARKS {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            println!("{name}");
+            benchmark(&Bench::new()?)?;
+        }
+    }
+    Ok(())
+}

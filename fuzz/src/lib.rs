@@ -1,0 +1,36 @@
+//! What the fuzz targets share.
+
+use std::io::{self, Read};
+
+use scanseal_scanners::{Locator, Scan, finding_set};
+use scanseal_schemas::receipt::{BoundFile, Contents, FileKind};
+use scanseal_schemas::{RepoPath, Sha256};
+
+struct Files<'a>(&'a [(String, FileKind, &'a [u8])]);
+
+impl Contents for Files<'_> {
+    fn open(&self, file: &BoundFile) -> io::Result<Box<dyn Read + '_>> {
+        let (_, _, bytes) = self.0.iter().find(|(name, ..)| *name == file.name).ok_or(io::ErrorKind::NotFound)?;
+        Ok(Box::new(*bytes))
+    }
+}
+
+/// Reads a scanner's files, and uses the result as the verifier does.
+pub fn read(files: &[(String, FileKind, &[u8])]) -> Scan {
+    let bind = |(name, kind, bytes): &(String, FileKind, &[u8])| BoundFile {
+        name: name.clone(),
+        kind: *kind,
+        of_try: Some(1),
+        size: bytes.len() as u64,
+        sha256: Sha256([0; 32]),
+    };
+    let bound: Vec<_> = files.iter().map(bind).collect();
+    let scan = scanseal_scanners::read(&bound.iter().collect::<Vec<_>>(), &Files(files));
+    assert_eq!(finding_set(1, &scan.records), finding_set(1, scan.records.iter().rev()));
+    let paths = ["src/api/upload.py", "src/d\u{e4}ta loader.py"].map(RepoPath::new);
+    let locator = Locator::new("/scan/vulnerable", &paths);
+    for place in scan.records.iter().flat_map(|record| &record.places).chain(&scan.declared).chain(&scan.unparsed) {
+        assert_eq!(locator.locate(place).is_some(), !locator.candidates(place).is_empty(), "{place}");
+    }
+    scan
+}
