@@ -63,9 +63,8 @@ fn configuration_is_where_its_scanner_looks() {
     for path in [".bandit", "a/b/.BANDIT", "a/.semgrepignore", "a/ruff.toml", ".gitleaks.toml", ".github/zizmor.yml"] {
         assert!(is(&[], path), "{path}");
     }
-    for path in
-        ["a.bandit", ".bandit/a.py", "a/.gitleaks.toml", ".github/workflows/zizmor.yml", ".GitHub/workflows/.bandit"]
-    {
+    assert!(is(&[], ".github/workflows/.bandit") && is(&[], ".GitHub/workflows/a/ruff.toml"));
+    for path in ["a.bandit", ".bandit/a.py", "a/.gitleaks.toml", ".github/workflows/zizmor.yml"] {
         assert!(!is(&["zizmor"], path), "{path}");
     }
     assert!(is(&["ruff"], "a/pyproject.toml") && !is(&["bandit"], "a/pyproject.toml"));

@@ -8,20 +8,18 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
-use scanseal_scanners::{Finish, Locator, kind_of_output, profile};
+use scanseal_scanners::{Finish, Locator, Scan, kind_of_output, profile};
 use scanseal_schemas::RepoPath;
 use scanseal_schemas::verdict::Severity;
 use support::Files;
 
 const SEMGREP_RULES: &str = "rules: [{id: eval, languages: [python], severity: ERROR, message: m, pattern: eval(...)}]";
 
-/// Plants the canary in folders that scanners like to skip, and expects a finding in each copy.
-fn finds_every_canary(scanner: &str) {
+/// Runs the recipe on these files. Gives the scan, how it ended, and the scope's folder.
+fn scanned(scanner: &str, tree: &[(&RepoPath, &[u8])]) -> (Scan, Finish, String) {
     let work = tempfile::tempdir().unwrap();
     let [scope, out, rules] = ["tree", "out", "rules.yml"].map(|name| format!("{}/{name}", work.path().display()));
-    let (name, content) = profile(scanner).canary.unwrap_or(("canary.py", "eval(input())\n"));
-    let paths = ["", "tests/", "vendor/", ".hidden/", "dä ta/"].map(|folder| RepoPath::new(format!("{folder}{name}")));
-    for path in &paths {
+    for (path, content) in tree {
         let file = work.path().join("tree").join(path.to_string());
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, content).unwrap();
@@ -40,8 +38,18 @@ fn finds_every_canary(scanner: &str) {
         }
     }
 
-    let (scan, locator) = (files.read(), Locator::new(&scope, &paths));
-    assert_eq!(scan.finish(scanner, done.status.code()), Finish::Completed, "{done:?}");
+    let scan = files.read();
+    let finish = scan.finish(scanner, done.status.code());
+    (scan, finish, scope)
+}
+
+/// Plants the canary in folders that scanners like to skip, and expects a finding in each copy.
+fn finds_every_canary(scanner: &str) {
+    let (name, content) = profile(scanner).canary.unwrap_or(("canary.py", "eval(input())\n"));
+    let paths = ["", "tests/", "vendor/", ".hidden/", "dä ta/"].map(|folder| RepoPath::new(format!("{folder}{name}")));
+    let (scan, finish, scope) = scanned(scanner, &paths.each_ref().map(|path| (path, content.as_bytes())));
+    assert_eq!(finish, Finish::Completed);
+    let locator = Locator::new(&scope, &paths);
     let blocking = scan.records.iter().filter(|record| record.severity >= Severity::Medium);
     let found: BTreeSet<_> = blocking.map(|record| locator.locate(&record.places[0]).unwrap()).collect();
     assert_eq!(found, paths.iter().collect());
@@ -58,3 +66,19 @@ macro_rules! recipes {
 }
 
 recipes!(bandit, checkov, gitleaks, ruff, semgrep, trivy, zizmor);
+
+#[test]
+#[ignore = "needs the scanner"]
+fn ruff_names_a_file_that_it_cannot_decode() {
+    let (scan, ..) = scanned("ruff", &[(&RepoPath::new("a.py"), b"# caf\xe9\n")]);
+    assert_eq!((scan.unparsed.len(), scan.records.len()), (1, 0));
+}
+
+#[test]
+#[ignore = "needs the scanner"]
+fn a_finding_does_not_hide_checkovs_parse_error() {
+    let (name, canary) = profile("checkov").canary.unwrap();
+    let tree = [(&RepoPath::new(name), canary.as_bytes()), (&RepoPath::new("b.tf"), b"resource \"a\" {{{\n")];
+    let (scan, finish, _) = scanned("checkov", &tree);
+    assert!(!scan.records.is_empty() && matches!(finish, Finish::Unfinished(_)), "{finish:?}");
+}

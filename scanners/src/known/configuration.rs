@@ -36,8 +36,13 @@ impl Configuration {
         let (folder, name) = path.split_at(path.len().saturating_sub(self.path.len()));
         name.eq_ignore_ascii_case(self.path.as_bytes())
             && (folder.is_empty() || (self.in_any_folder && folder.ends_with(b"/")))
-            && !path.get(..WORKFLOWS.len()).is_some_and(|start| start.eq_ignore_ascii_case(WORKFLOWS))
+            && !is_workflow(path)
     }
+}
+
+fn is_workflow(path: &[u8]) -> bool {
+    let path = path.to_ascii_lowercase();
+    path.starts_with(WORKFLOWS) && (path.ends_with(b".yml") || path.ends_with(b".yaml"))
 }
 
 /// Whether a path is a scanner's own configuration. A file that also has another job counts only for the

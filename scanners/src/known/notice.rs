@@ -5,6 +5,23 @@ use crate::Place;
 /// Words with which a warning admits that a file was not analysed in full.
 const GAVE_UP: [&str; 9] =
     ["pars", "syntax", "skip", "timeout", "timed out", "too large", "could not", "unable to", "failed to"];
+/// Words that take back a "successfully" in the same notice.
+const RESERVATIONS: [&str; 14] = [
+    "not",
+    "cannot",
+    "never",
+    "no",
+    "none",
+    "nothing",
+    "only",
+    "but",
+    "except",
+    "error",
+    "errors",
+    "partly",
+    "partially",
+    "unsuccessfully",
+];
 
 /// A SARIF notification.
 pub(crate) struct Notice<'a> {
@@ -42,6 +59,12 @@ impl Notice<'_> {
         let said = format!("{} {}", self.id.replace(['/', '.'], " "), String::from_utf8_lossy(self.text));
         let is_name = |word: &&str| word.trim_end_matches('.').contains(['/', '.']);
         let said = said.split_whitespace().filter(|word| !is_name(word)).collect::<Vec<_>>().join(" ").to_lowercase();
-        !said.contains("successfully") && GAVE_UP.iter().any(|word| said.contains(word))
+        if !said.contains("successfully") {
+            return GAVE_UP.iter().any(|word| said.contains(word));
+        }
+        // "Parsed successfully" is good news only if nothing else in the notice qualifies it.
+        let said = said.replace("no errors", "").replace("without errors", "").replace("n't", " not");
+        said.split(|character: char| !character.is_alphabetic()).any(|word| RESERVATIONS.contains(&word))
+            || GAVE_UP.iter().any(|word| *word != "pars" && said.contains(word))
     }
 }

@@ -7,9 +7,10 @@ pub(super) static PROFILE: Profile = Profile {
     name: "ruff",
     reads: &["**/*.py", "**/*.pyi", "**/*.ipynb"],
     // A warm cache would answer for a file without opening it. Every result is an error, so `assert` is left out.
+    // Without E902 it says nothing of a file that it cannot decode.
     command: &[
         "ruff", "check", "--isolated", "--no-cache", "--no-respect-gitignore", "--exclude", ".git",
-        "--select", "S", "--ignore", "S101", "--output-format", "sarif", "-o", "{sarif}", "{scope}",
+        "--select", "S,E902", "--ignore", "S101", "--output-format", "sarif", "-o", "{sarif}", "{scope}",
     ],
     install: "pipx install ruff",
     canary: Some(("canary.py", "eval(input())\n")),
