@@ -1,20 +1,34 @@
 //! Removes credentials from text that is kept as evidence.
 
+use std::io::Read;
 use std::sync::LazyLock;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::bytes::Regex;
 
 const SECRET_NAME: &str = r"[\w.-]*(?:key|token|secret|password|passwd|passphrase|pwd|credentials?|signature|[_-]pat|[_-]pass|[_-]auth)(?:[_-]?(?:id|base|value|b64|base64|\d+))?";
 
+/// A terminal's escape sequences, raw or as JSON and `repr` spell them. They hide where a name or a token starts.
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)(?:\x1b|\\(?:u001[bB]|x1[bB]|033))(?:\[[0-9:;?]*[A-Za-z]|\(B)")
+        .expect("the crate's own patterns are valid")
+});
+
 /// In each pattern, what the groups `before` and `after` match is kept and the rest is replaced.
 static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    let assigned = format!(r#"(?i)(?<before>\b{SECRET_NAME}\\?["']?[ \t]*(?:=>|:=|[:=])[ \t]*"#);
+    let assigned = format!(r#"(?i)(?<before>\b{SECRET_NAME}\\?["']?\]?[ \t]*(?:=>|:=|[:=])[ \t]*"#);
     [
         // A block that was cut short is secret to the end of the text.
         r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|\z)",
         r#"(?i)(?<before>\b[a-z][a-z0-9+.-]*://)[^\s/"']+(?<after>@)"#,
         r#"(?i)(?<before>\b(?:authorization|cookie)\\?["']?[ \t]*[:=][ \t]*\\?["']?)[^\r\n"'\\]+"#,
         r"(?i)(?<before>\bbearer[ \t]+)[\w.~+/=-]{8,}",
+        &format!(r#"{assigned})[a-z]{{0,2}}(?s:"{{3}}.*?(?:"{{3}}|\z)|'{{3}}.*?(?:'{{3}}|\z))"#),
+        // In code and YAML a type, a prefix or a call may come first, so the value runs to the end of the line.
+        &format!(
+            r#"(?i)(?<before>\b{SECRET_NAME}(?:[ \t]*(?:=>|:=|:)[ \t]*|[ \t]+=[ \t]*|=[ \t]+))[^\s"'\\=>][^\r\n]*"#
+        ),
+        &format!(r#"{assigned})(?:[\w.]*[(\[][a-z]{{0,2}}|[a-z]{{1,2}})(?:"[^"\r\n]+"|'[^'\r\n]+')"#),
         &format!(r#"{assigned}")(?:[^"\\\r\n]|\\.)+"#),
         &format!(r#"{assigned}')[^'\r\n]+"#),
         &format!(r#"{assigned}(?:\\")?)[^\s"'\\][^\s"']*"#),
@@ -33,7 +47,12 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 });
 
 /// Replaces whatever has the shape or the name of a credential. A secret with neither is not found.
+/// Colours are dropped, and UTF-16 with a byte-order mark becomes UTF-8.
 pub fn redact(text: &[u8]) -> Vec<u8> {
+    let mut decoded = Vec::new();
+    let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(text);
+    decoder.read_to_end(&mut decoded).expect("reading from memory cannot fail");
+    let plain = ESCAPES.replace_all(&decoded, &b""[..]).into_owned();
     let replacement: &[u8] = b"${before}[redacted]${after}";
-    SECRETS.iter().fold(text.to_vec(), |text, secret| secret.replace_all(&text, replacement).into_owned())
+    SECRETS.iter().fold(plain, |text, secret| secret.replace_all(&text, replacement).into_owned())
 }
