@@ -152,6 +152,50 @@ fn copies_and_tiny_files_can_be_read() {
 }
 
 #[test]
+fn a_sweep_shows_the_small_files_that_it_matches() {
+    let files = [("src/a.rs", A), ("src/ver.py", "N = 2")];
+    let output = format!("{A}import os\nN = 2\n");
+    for (command, of_small_file) in [
+        ("cat src/*", 1),
+        ("cd /workspace/tree/src && nl -ba *.{rs,py}", 1),
+        ("for f in src/*; do cat \"$f\"; done", 1),
+        ("find . -type f -not -path './.git/*' -exec cat {} +", 1),
+        ("find /workspace/tree/src -type f -print0 | xargs -0 cat", 1),
+        ("cat src/*.rs lib/*.py *.py", 0),
+        ("cat src/* | head -9", 0),
+        ("cat src/* >/tmp/all; cat lib/*", 0),
+        ("ls src/*; cat lib/*", 0),
+        ("find . -name '*.rs' -exec cat {} +", 0),
+        ("find . ! -path './src/v*' -exec cat {} +", 0),
+        ("find . -size +1 -exec cat {} +", 0),
+        ("find lib -exec cat {} +", 0),
+    ] {
+        assert_eq!(shown(&files, &[shell(command, &output)]), [6, of_small_file], "{command}");
+    }
+    assert_eq!(shown(&files, &[shell("cat src/*", &format!("{output}…9 tokens truncated…"))]), [6, 0]);
+    assert_eq!(shown(&[(".a", "x"), ("b/c", "x")], &[shell("cat *", "x\n")]), [0, 0]);
+    let twins = [("a/i.py", "from . import x"), ("b/i.py", "from . import x")];
+    assert_eq!(shown(&twins, &[shell("cat */i.py", &"from . import x\n".repeat(2))]), [1, 1]);
+}
+
+#[test]
+fn a_heading_holds_until_the_next() {
+    let files = [("a.rs", A), ("ver.py", "N = 2")];
+    let each = "ls | while read f; do echo \"$f\"; nl -ba \"$f\"; done";
+    for (command, output, of_small_file) in [
+        ("tail -n +1 *", "==> ver.py <==\nimport os\nN = 2\n", 1),
+        (each, "=== ver.py ===\n 1\timport os\n 2\tN = 2\n", 1),
+        (each, "ver.py\n 1\timport os\n 2\tN = 2\n", 1),
+        (each, "ver.py\n 1\timport os\nold.py\n 1\tN = 2\n", 0),
+        ("head -1 *", "==> ver.py <==\nimport os\n==> was.py <==\nN = 2\n", 0),
+        ("tail -n +1 *", "==> ver.py <==\nimport os\n…9 tokens truncated…\nN = 2\n", 0),
+        ("ls; cat o*", "ver.py\nimport os\nN = 2\n", 0),
+    ] {
+        assert_eq!(shown(&files, &[shell(command, output)]), [0, of_small_file], "{command}: {output}");
+    }
+}
+
+#[test]
 fn only_what_a_shell_printed_from_a_file_counts() {
     let heredoc = format!("cat > /tmp/x <<'END'\n{A}END");
     let mut of_another_agent = shell("cat a.rs", A);

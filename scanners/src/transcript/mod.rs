@@ -3,6 +3,7 @@
 mod index;
 mod messages;
 mod output;
+mod sweep;
 mod tally;
 
 use std::fs::File;

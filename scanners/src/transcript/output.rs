@@ -16,6 +16,9 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:L|[Ll]ine )?[
 static AFTER_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r":[0-9]+:(?:[0-9]+:)?|-[0-9]+-|:"));
 /// `head`, `git diff`, `rg --heading` and hand-written loops announce a file on a line of its own.
 static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[=#+*>\- ]*(?:(?i:file): ?)?(\S.*?)[=#*<:\- ]*$"));
+/// A heading that a listing or a comment would not have.
+static BANNER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:==|---|\+\+\+|###|>>>|\*\*\*|(?i:file):)"));
+static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w.@/-]*[./][\w-]+:?$"));
 static CUT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:…|\.\.\.) ?[0-9]+ (?:tokens|chars|lines \([0-9]+ bytes\)) truncated ?(?:…|\.\.\.)"));
 
@@ -25,7 +28,14 @@ pub(super) enum Printed {
         origin: Origin,
     },
     /// The name of a wanted file, alone on its line.
-    Heading(FileId),
+    Heading {
+        file: FileId,
+        is_banner: bool,
+    },
+    /// What may be the heading of a file that is not wanted.
+    OtherHeading,
+    /// Some of the output is missing here.
+    Cut,
     Other,
 }
 
@@ -39,8 +49,13 @@ pub(super) enum Origin {
 /// Each line of the output that is not blank.
 pub(super) fn printed(output: &str, folder: &str, index: &Index) -> Vec<Printed> {
     let output = uncoloured(output);
-    let output = CUT.replace_all(&output, "\n");
-    output.split(['\n', '\r']).filter_map(|line| recognise(line, folder, index)).collect()
+    let mut printed = Vec::new();
+    for piece in CUT.split(&output) {
+        printed.extend(piece.split(['\n', '\r']).filter_map(|line| recognise(line, folder, index)));
+        printed.push(Printed::Cut);
+    }
+    printed.pop();
+    printed
 }
 
 fn recognise(line: &str, folder: &str, index: &Index) -> Option<Printed> {
@@ -59,7 +74,12 @@ fn recognise(line: &str, folder: &str, index: &Index) -> Option<Printed> {
         }
     }
     let name = HEADING.captures(line).and_then(|heading| heading.get(1));
-    Some(name.and_then(|name| index.file_named(folder, name.as_str())).map_or(Printed::Other, Printed::Heading))
+    let is_banner = BANNER.is_match(line);
+    Some(match name.and_then(|name| index.file_named(folder, name.as_str())) {
+        Some(file) => Printed::Heading { file, is_banner },
+        None if is_banner || name.is_some_and(|name| PATH.is_match(name.as_str())) => Printed::OtherHeading,
+        None => Printed::Other,
+    })
 }
 
 /// The line itself, an added line of a diff, or a line as `cat -A` ends it. A removed line is not the new content.

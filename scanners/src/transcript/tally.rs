@@ -10,6 +10,7 @@ use scanseal_schemas::observations::Exposure;
 
 use super::index::{File, FileId, Index, LineId, squeezed};
 use super::output::{Origin, Printed, printed};
+use super::sweep::swept;
 use crate::shell::{self, base_name};
 
 /// This many signs of a file in an output outweigh a command that seems to be about other files.
@@ -40,6 +41,8 @@ struct Subject {
     named: HashSet<FileId>,
     /// It prints the files that it names and no others.
     is_closed: bool,
+    /// It echoes a variable, as a loop does before each file.
+    announces: bool,
 }
 
 /// Why an output is taken to be of a file.
@@ -80,24 +83,40 @@ impl<'a> Tally<'a> {
         let is_echo = self.echo_test(command, &subject);
         let mut unplaced: HashMap<LineId, u64> = HashMap::new();
         let mut placed = Vec::new();
-        let (mut previous, mut heading) = (None, None);
-        for line in printed(output, &subject.folder, self.index) {
+        let printed = printed(output, &subject.folder, self.index);
+        // A file that a glob matches may have been in the part that was cut.
+        if !printed.iter().any(|line| matches!(line, Printed::Cut)) {
+            for file in swept(&command.script, &command.folder, self.index) {
+                signs.entry(file).or_default().is_named = true;
+            }
+        }
+        // `section` is the file whose heading holds until the next one.
+        let (mut previous, mut heading, mut section) = (None, None, None);
+        for line in printed {
             let before = previous.take();
             match line {
-                Printed::Heading(file) => heading = Some(file),
+                Printed::Heading { file, is_banner } => {
+                    heading = Some(file);
+                    section = heading.filter(|_| !subject.is_closed && (is_banner || subject.announces));
+                }
+                Printed::OtherHeading | Printed::Cut => (heading, section) = (None, None),
                 Printed::Other => {}
                 Printed::Line { id, .. } if is_echo(id) => {}
                 Printed::Line { id, origin: Origin::File(file) } => placed.push((file, id)),
                 Printed::Line { id, origin: Origin::Unnamed } => {
-                    *unplaced.entry(id).or_default() += 1;
                     let by_pair = before.and_then(|before| self.index.owner_of_pair(before, id));
                     if let Some(file) = self.index.lines[id].sole_owner().or(by_pair) {
                         signs.entry(file).or_default().own_lines += 1;
+                        section = section.filter(|&section| section == file);
+                    }
+                    match section.filter(|&file| self.index.files[file].counts.contains_key(&id)) {
+                        Some(file) => placed.push((file, id)),
+                        None => *unplaced.entry(id).or_default() += 1,
                     }
                     // A name counts as a heading only above one of the file's lines. A listing has names too.
                     let is_below =
                         |file: &FileId| !subject.is_closed && self.index.files[*file].counts.contains_key(&id);
-                    if let Some(file) = heading.take().filter(is_below) {
+                    if let Some(file) = heading.take().filter(is_below).filter(|_| section.is_none()) {
                         signs.entry(file).or_default().is_named = true;
                     }
                     previous = Some(id);
@@ -149,13 +168,16 @@ impl<'a> Tally<'a> {
     }
 
     fn subject(&self, command: &Command) -> Subject {
-        let mut subject = Subject { folder: command.folder.clone(), named: HashSet::new(), is_closed: true };
+        let mut subject =
+            Subject { folder: command.folder.clone(), named: HashSet::new(), is_closed: true, announces: false };
         let mut names_a_file = false;
         for words in shell::commands(&command.script) {
             let Some((program, arguments)) = words.split_first() else { continue };
             let program = base_name(program);
             subject.is_closed &=
                 VIEWERS.contains(&program) && !arguments.iter().any(|word| word.contains(['*', '?', '$', '{', '`']));
+            subject.announces |= words.iter().take(2).any(|word| word == "echo" || word == "printf")
+                && arguments.iter().any(|word| word.contains('$'));
             if let ("cd", [folder]) = (program, arguments) {
                 subject.folder =
                     if folder.starts_with('/') { folder.clone() } else { format!("{}/{folder}", subject.folder) };
