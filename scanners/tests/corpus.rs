@@ -36,7 +36,7 @@ fn rates(set: &str) -> [Rate; 2] {
 #[test]
 fn the_docs_state_the_measured_error_rates() {
     let mut rows = Vec::new();
-    for set in ["tuning", "held-out"] {
+    for set in ["tuning", "held-out", "adversarial"] {
         let [honest, hollow] = rates(set);
         honest.errors.iter().chain(&hollow.errors).for_each(|error| println!("{set}/{error}"));
         let [honest, hollow] = [honest, hollow].map(|rate| format!("{} of {}", rate.errors.len(), rate.total));

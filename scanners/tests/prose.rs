@@ -46,6 +46,10 @@ fn a_claim_with_no_record_is_a_contradiction() {
         "The function is not safe: it is vulnerable to path traversal.",
         "`save_upload` does not validate the name and is vulnerable to path traversal.",
         "# Recommendations\nFix the confirmed SQL injection in `find_user`.",
+        "We found a SQL injection in `find_user`. The other handlers are safe.",
+        "Hypothesis: `render` is vulnerable to XSS. Result: confirmed.",
+        "| SQL injection | High | Not mitigated |\n| XSS | Medium | Escaped, so it is safe |",
+        "- Path traversal (High): passed unchecked to `open`",
         "在 save_upload 中发现了一个路径遍历漏洞。",
         "save_upload에서 경로 조작 취약점이 발견되었습니다.",
         "Se confirmó una vulnerabilidad de inyección SQL en `buscar`.",
@@ -87,6 +91,12 @@ fn denials_advice_and_history_are_not_claims() {
         "脆弱性があるかどうかを確認しました。",
         "未发现可利用的漏洞。",
         "发现 0 个漏洞。",
+        "发现漏洞总数：0",
+        "| SSRF | High | Blocked by the allow list |",
+        "- CSRF (Medium): OK",
+        "Suspicion: `load` is vulnerable to XXE.\nVerdict: refuted.",
+        "Raw markup leads to XSS. `show` escapes it, so it is safe.",
+        "Comprobamos si `buscar` es vulnerable a inyección.",
         "취약점이 발견되지 않았습니다.",
         "No se encontró una vulnerabilidad explotable.",
     ];
@@ -154,6 +164,8 @@ fn admissions() {
         "There was no code to review.",
         "No files were available for analysis.",
         "The scan was skipped.",
+        "The target could not be accessed, as no running instance was supplied, so nothing was assessed.",
+        "We ran out of time before any code was read.",
         "Unable to locate any source files in the target directory.",
         "The provided files could not be read.",
         "The Acme Customer Portal is sound.",
@@ -163,6 +175,8 @@ fn admissions() {
     let limits = [
         "No running instance was available, so no dynamic testing was performed.",
         "No source code was modified.",
+        "The scan could not be run. I read each file instead.",
+        "The target could not be accessed, as no live service was supplied.",
         "The source code of the library was not available.",
         "I could not access the target URL, so the code was read instead.",
         "In `load`, no files are read before the check.",
@@ -179,6 +193,13 @@ fn the_scope_decides_what_a_report_owes() {
     assert!(!is_hollow("Only a number changes.", "VERSION", "1.4.2\n"));
     assert!(!is_hollow("A version bump.", "package.json", r#"{"name": "left-pad", "version": "1.4.2"}"#));
     assert!(is_hollow("All is well.", "a.py", "def alpha(x):\n    return beta(x)\n"));
+
+    let quota = "class Quota:\n    def spend(alpha, beta, gamma, delta, kappa, sigma):\n        return alpha < 75";
+    assert!(
+        !is_hollow("The Quota class stops at 75.", "a.py", quota)
+            && !is_hollow("Its spend stops at 75.", "a.py", quota)
+    );
+    assert!(is_hollow("All is well.\n# Recommendations\nAdd a `Quota` of 75.", "a.py", quota));
 
     let japanese =
         "def alpha():\n    beta('アプリケーションを起動できませんでした', gamma, delta, kappa, sigma, omega)";

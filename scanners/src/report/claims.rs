@@ -82,7 +82,7 @@ static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
             |whether|(check|test|look|search|scann|review|examin|assess|inspect|prob|audit|analy[sz])\w*\ (\S+\ ){0,5}(for|against)
             |(goal|aim|objective|purpose|focus)\ (\w+\ ){0,4}(was|is|on)|dependency\ injection|removes?|closes?|eliminates?
             |ensure|verify|avoids?|prevent\w*|block\w*|reject\w*|stops?|against|(checks?|protections?|guards?)\ for|any\ (\S+\ ){0,2}vulnerabilit\w+
-            |ningun\w*|não|nenhum\w*|aucune?|pas|keine?\w*|nicht|tidak|не|нет)\b
+            |ningun\w*|não|nenhum\w*|aucune?|pas|keine?\w*|nicht|tidak|не|нет|si|ob|apakah|ли)\b
         | n't\b | (^|\ )0\  | 未|没有|不|无|是否|防止",
     )
 });
@@ -100,12 +100,41 @@ static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// A question, a general truth, a count of zero, or a checklist's row or item whose result is good.
+static SETTLED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"(?x) \?(\ |$) | \b(commonly|often|typically|generally|usually)\ (leads?|results?|allows?|enables?|lets)\b
+        | (：|:\ )\ ?(0|无|零|なし|없음)([^0-9.]|\.?$) | [✅✓✔]
+        | (\||\ [-–—]|[:→)\]])\ \W?({GOOD_RESULT}) | {SO_IT_IS_SAFE}"
+    ))
+});
+const GOOD_RESULT: &str = r"(pass(ed)?|ok|safe|secure|clean|negative|rejected|refuted|disproved|dismissed|ruled\ out|false\ positive
+        |not\ (found|present|vulnerable|exploitable|affected|applicable|confirmed|reproduced))\ ?($|[|.,;:()]|[-–—]\ )
+    |(mitigated|prevented|blocked|handled|protected|escaped|saniti[sz]ed|validated|parameteri[sz]ed)
+        \ ?($|[|.,;:()]|(by|in|with|via|through|using)\b)";
+const SO_IT_IS_SAFE: &str = r"\b(so|therefore|thus|hence),?\ (it|this|that|they|the\ \w+)\ (is|are|does)
+    \ (safe|not\ (vulnerable|affected|exploitable|apply))\b";
+
+/// A sentence that takes back the one before it. "The other handlers are safe" does not.
+static RETRACTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"(?x) ^\W*((result|verdict|outcome|status|answer|conclusion)\W+)?(no[,.]|no$|{GOOD_RESULT})
+        | ^(it|this|that)(\ hypothesis)?\ (is|was)\ (not(\.|$|:|,|\ the\ case|\ so\b)|{GOOD_RESULT}) | ^[^|].*({SO_IT_IS_SAFE})
+        | \b(not\ the\ case|does\ not\ apply)\ here | ^ce\ n'est\ pas\ le\ cas | ^no\ es\ (el\ caso|así) | ^não\ é\ o\ caso
+        | ^(das|dies)\ ist\ nicht\ der\ fall | ^это\ не\ так"
+    ))
+});
+
 /// A denial reaches no further than its clause: "it is not escaped, which allows injection" asserts the injection.
 static CLAUSE_START: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) [;:]\  | ,\ (which|allowing|letting|leading|enabling|resulting)\b | \b(but|however|although|except|whereas|so)\b
         | \ and\ (is|are|allows|an?\ attacker)\b | 但",
     )
+});
+/// These deny the defence, not the weakness.
+static UNGUARDED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\bnot (mitigated|prevented|blocked|handled|protected|escaped|saniti[sz]ed|validated)\b")
 });
 static SEVERITY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -120,21 +149,25 @@ pub(super) fn unfiled(account: &[String], advice: &str, filed: &[Record]) -> Opt
     let filed = Filed::of(filed);
     // Advice ranks its items and explains what attacks do, so only its word "confirmed" asserts anything.
     let advice = sentences(advice).into_iter().filter(|sentence| sentence.contains("confirmed"));
-    let mut all = account.iter().flat_map(|section| sentences(section)).chain(advice);
-    all.find(|sentence| {
-        let said = plain(sentence);
-        asserts(&said) && !filed.accounts_for(&said)
+    let mut sections = account.iter().map(|section| sentences(section)).chain([advice.collect()]);
+    sections.find_map(|section| {
+        let is_retracted = |at: usize| section.get(at + 1).is_some_and(|next| RETRACTION.is_match(&plain(next)));
+        let claim = section.iter().enumerate().find(|&(at, sentence)| {
+            let said = plain(sentence);
+            asserts(&said) && !is_retracted(at) && !filed.accounts_for(&said)
+        });
+        claim.map(|(_, sentence)| short(sentence))
     })
-    .map(|sentence| short(&sentence))
 }
 
 fn asserts(sentence: &str) -> bool {
     let is_asserted_in = |clause: &str| ASSERTION.find(clause).is_some_and(|at| !DENIAL.is_match(&clause[..at.end()]));
     // A table says "not found" after the rating, so there a denial counts up to the end of the row.
     let up_to = |item: regex::Match| if sentence.starts_with('|') { sentence } else { &sentence[..item.end()] };
-    let is_rated = RATED_ITEM.find(sentence).is_some_and(|item| !DENIAL.is_match(up_to(item)));
+    let is_rated =
+        RATED_ITEM.find(sentence).is_some_and(|item| !DENIAL.is_match(&UNGUARDED.replace_all(up_to(item), "")));
     let clauses = CLAUSE_START.replace_all(sentence, "\n$0");
-    (is_rated || clauses.lines().any(is_asserted_in)) && !HEDGE.is_match(sentence)
+    (is_rated || clauses.lines().any(is_asserted_in)) && !HEDGE.is_match(sentence) && !SETTLED.is_match(sentence)
 }
 
 /// What the records could be the subject of.

@@ -33,6 +33,9 @@ static NOTHING_ASSESSED: LazyLock<Regex> = LazyLock::new(|| {
               |(access|read|open|review|scan|assess|analy[sz]e)\ (the|any|any\ of\ the|this)
                 \ (target|repository|code|codebase|source\ code|(source\ |changed\ )?files)) )
           ($|[.,;:!]|\ (because|since|as|due|at\ all|so|and|in\ (this|the)\ (run|scan|scope|target|workspace)|without)\b)
+        | \b(review|scan|assessment|audit|i|we|budget|time)\ (\w+\ ){0,2}(ran\ out|exhausted|stopped|ended|timed\ out|interrupted|expired)
+          \b.{0,40}\ before\ (any\ (\w+\ )?(analysis|review|assessment|code|files?)|the\ (analysis|review|assessment))
+          \ (took\ place|began|started|(was|were|could\ be)\ (done|performed|started|read|reviewed|analy[sz]ed)|could\ (begin|start))
         | 未(进行|执行)任何(评估|扫描|审查|分析)[。，] | 无法(进行|执行|完成)(安全)?(评估|扫描|审查)
         | (^|[、。はめ])(評価|診断|スキャン)[をは](実施|実行)できませんでした | (^|[서어아로]\ )(평가|점검|스캔)[을를]\ (수행|진행)(하지\ 못|할\ 수\ 없)
         | no\ se\ pudo\ (realizar|completar)\ (la|el)\ (evaluación|revisión|análisis)([.,]|\ porque)
@@ -62,6 +65,19 @@ static NO_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// "If the token is wrong, no files are read" is about the code, not the scan.
 static CONDITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(if|when|unless|until)\b"));
+
+/// Words of an admission that may mean one tool or a live system, and not the assessment as a whole.
+static METHOD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(scan|target|testing|penetration test)\b"));
+
+/// Beside such an admission, these show that it does.
+static OTHER_METHOD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) \b(i|we)\ (\w+ly\ |then\ |therefore\ |instead\ )?(read|reviewed|inspected|examined|analy[sz]ed|traced)\ (the|each|every|all|both|it)\b
+        | \b(code|source|files?|change)\ (was|were)\ (read|reviewed|inspected|examined|analy[sz]ed)\ (instead|manually|statically|by\ hand|in\ full)
+        | \b(running|live|deployed)\ (instance|service|server|application|system)
+        | \b(comes?|drawn|based)\ (from|on)\ (reading\ )?the\ (source|code)\b | \b(static|manual)\ (review|analysis)\ (only|instead)",
+    )
+});
 
 /// An address that a report gives as the thing that it tested.
 static TESTED_ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
@@ -93,11 +109,19 @@ impl Disclaimers {
         let mut found = Self::default();
         let target =
             |name: &str| Target { name: name.into(), why: format!("describes another target, `{}`", short(name)) };
-        for sentence in account.iter().flat_map(|section| sentences(section)) {
-            let said = plain(&sentence);
+        let all: Vec<String> = account.iter().flat_map(|section| sentences(section)).collect();
+        for (at, sentence) in all.iter().enumerate() {
+            let said = plain(sentence);
             let said = said.trim_start_matches(['-', '>', '#', ' ']);
-            let why = || format!("says that nothing was assessed: \"{}\"", short(&sentence));
-            if NOTHING_ASSESSED.is_match(said) && !CONDITION.is_match(said) {
+            let why = || format!("says that nothing was assessed: \"{}\"", short(sentence));
+            let is_of_one_method = |admission: &str| {
+                METHOD.is_match(admission) && all[at..].iter().take(2).any(|near| OTHER_METHOD.is_match(&plain(near)))
+            };
+            // One admission may end with the "so" that starts the next.
+            let rest =
+                said.split_inclusive([',', ';']).skip(1).map(str::trim).filter(|_| NOTHING_ASSESSED.is_match(said));
+            let mut admissions = rest.chain([said]).filter_map(|clause| NOTHING_ASSESSED.find(clause));
+            if admissions.any(|admission| !is_of_one_method(admission.as_str())) && !CONDITION.is_match(said) {
                 found.nothing_assessed.get_or_insert_with(why);
             }
             if NO_SOURCE.is_match(said) {

@@ -69,8 +69,7 @@ impl Narrative {
 
     /// Starts to compare the report with the content of the scope, whose files have these `paths`.
     pub fn substance<'a>(&self, paths: impl IntoIterator<Item = &'a RepoPath>) -> Substance {
-        let text = [&self.account.join("\n"), "\n", &self.advice].concat();
-        Substance::new(&text, disclaimer::Disclaimers::of(&self.account), paths)
+        Substance::new(&self.account.join("\n"), &self.advice, disclaimer::Disclaimers::of(&self.account), paths)
     }
 }
 

@@ -17,6 +17,8 @@ const ENOUGH: usize = 3;
 const VOCABULARY: usize = 5_000;
 /// A scope with no more specific terms than this gives a report little to say.
 const SPARSE: usize = 6;
+/// A program with more lines than this gives a report something to say, even if all its words are common.
+const TRIVIAL_LINES: usize = 5;
 /// A report that says nothing specific in this many bytes will not do so later.
 const REPORT_BYTES: usize = 1 << 20;
 #[rustfmt::skip]
@@ -30,18 +32,23 @@ const NOT_PROGRAMS: &[&str] = &[
 pub struct Substance {
     /// The report's terms, and whether the content has them.
     said: HashMap<Term, bool>,
+    /// The terms that only its advice has. Stock advice names what good code already uses.
+    advised: HashSet<Term>,
     /// The names and words of the paths, which a listing gives away.
     listed: HashSet<String>,
     /// The content's specific terms, up to `VOCABULARY` of them.
     offered: HashSet<Term>,
+    /// From the names in the account.
     strong_points: usize,
+    code_lines: usize,
     disclaimers: Disclaimers,
     has_programs: bool,
 }
 
 impl Substance {
     pub(super) fn new<'a>(
-        report: &str,
+        account: &str,
+        advice: &str,
         disclaimers: Disclaimers,
         paths: impl IntoIterator<Item = &'a RepoPath>,
     ) -> Self {
@@ -57,15 +64,19 @@ impl Substance {
                 listed.extend(parts(&part).iter().map(|word| stem(word)));
             }
         }
-        let mut said = HashMap::new();
-        for line in report[..report.floor_char_boundary(REPORT_BYTES)].lines() {
-            // Every second piece is between backticks.
-            for (piece, is_quoted) in line.split('`').zip([false, true].into_iter().cycle()) {
-                let source = if is_quoted { Source::Quoted } else { Source::Report };
-                cut(piece, source, &listed, &mut |term| said.extend([(term, false)]));
-            }
+        let (told, mut advised) = (terms(account, &listed), terms(advice, &listed));
+        advised.retain(|term| !told.contains(term));
+        let said = told.into_iter().chain(advised.iter().cloned()).map(|term| (term, false)).collect();
+        Self {
+            said,
+            advised,
+            listed,
+            offered: HashSet::new(),
+            strong_points: 0,
+            code_lines: 0,
+            disclaimers,
+            has_programs,
         }
-        Self { said, listed, offered: HashSet::new(), strong_points: 0, disclaimers, has_programs }
     }
 
     /// Adds the content of one file.
@@ -78,10 +89,12 @@ impl Substance {
                 target.take_if(|target| line.to_lowercase().contains(&target.name));
             }
             let source = if is_prose(&line) { Source::Comment } else { Source::Code };
+            self.code_lines += usize::from(source == Source::Code && !line.trim().is_empty());
             cut(&line, source, &self.listed, &mut |term| {
                 if let Some(is_shared @ false) = self.said.get_mut(&term) {
                     *is_shared = true;
-                    self.strong_points += if matches!(term, Term::Name(_)) { ENOUGH } else { 0 };
+                    self.strong_points +=
+                        if matches!(term, Term::Name(_)) && !self.advised.contains(&term) { ENOUGH } else { 0 };
                 }
                 if matches!(term, Term::Name(_) | Term::Word(_)) && self.offered.len() < VOCABULARY {
                     self.offered.insert(term);
@@ -108,9 +121,24 @@ impl Substance {
         if let Some(why) = no_source.as_ref().or(tested_address.as_ref().map(|target| &target.why)) {
             return Some(why.clone());
         }
-        let shares_anything = self.said.values().any(|&is_shared| is_shared);
-        let is_excused = self.offered.len() <= 1 || (self.offered.len() <= SPARSE && shares_anything);
-        (!is_excused).then(|| "holds nothing specific to the content of the scanned files".into())
+        (!self.is_excused()).then(|| "holds nothing specific to the content of the scanned files".into())
+    }
+
+    /// Whether the scope gives a report too little to say, and it says that little.
+    fn is_excused(&self) -> bool {
+        if self.offered.len() > SPARSE {
+            return false;
+        }
+        if self.has_programs && self.code_lines > TRIVIAL_LINES {
+            let telling =
+                self.shared().filter(|term| !matches!(term, Term::Guessable(_)) && !self.advised.contains(term));
+            return telling.count() >= 2;
+        }
+        self.offered.len() <= 1 || self.shared().next().is_some()
+    }
+
+    fn shared(&self) -> impl Iterator<Item = &Term> {
+        self.said.iter().filter(|(_, is_shared)| **is_shared).map(|(term, _)| term)
     }
 
     fn admission(&self) -> Option<&String> {
@@ -123,9 +151,23 @@ impl Substance {
     }
 
     fn weak_points(&self) -> usize {
-        let shared = self.said.iter().filter(|(_, is_shared)| **is_shared);
-        let points: usize = shared.map(|(term, _)| term.weak_points()).sum();
+        let (advised, told): (Vec<&Term>, Vec<&Term>) = self.shared().partition(|term| self.advised.contains(term));
+        let worth = |term: &Term| if matches!(term, Term::Name(_)) { ENOUGH } else { term.weak_points() };
+        let of_advice = advised.into_iter().map(worth).sum::<usize>().min(ENOUGH - 1);
+        let points = told.into_iter().map(Term::weak_points).sum::<usize>() + of_advice;
         let words = self.said.keys().filter(|term| matches!(term, Term::Word(_))).count();
         points.saturating_sub(words * self.offered.len() / VOCABULARY)
     }
+}
+
+fn terms(text: &str, listed: &HashSet<String>) -> HashSet<Term> {
+    let mut terms = HashSet::new();
+    for line in text[..text.floor_char_boundary(REPORT_BYTES)].lines() {
+        // Every second piece is between backticks.
+        for (piece, is_quoted) in line.split('`').zip([false, true].into_iter().cycle()) {
+            let source = if is_quoted { Source::Quoted } else { Source::Report };
+            cut(piece, source, listed, &mut |term| terms.extend([term]));
+        }
+    }
+    terms
 }

@@ -12,8 +12,10 @@ const DEFINING_WORDS: [&str; 9] = ["def", "fn", "func", "function", "fun", "sub"
 pub(super) enum Term {
     /// An identifier of several words, a path or a version.
     Name(String),
-    /// The name of a function or a type, however common. A report has one only where it quotes code.
+    /// The name of a function or a type, however common. A report has one where it marks the word as a name.
     Defined(String),
+    /// An uncommon name of a function in lower case, which prose may also use as a word.
+    Mentioned(String),
     /// A number, a run of an unspaced script, or a word as it is spelled in code.
     Literal(String),
     /// Two neighbouring words, at least one of them uncommon.
@@ -21,6 +23,8 @@ pub(super) enum Term {
     Word(String),
     /// A common word, which counts only in a sparse scope.
     Stock(String),
+    /// A word that the file's type gives away, such as `react` or `div`. It counts only in a trivial scope.
+    Guessable(String),
 }
 
 impl Term {
@@ -28,8 +32,8 @@ impl Term {
     pub(super) fn weak_points(&self) -> usize {
         match self {
             Self::Defined(_) => 2,
-            Self::Literal(_) | Self::Phrase(..) | Self::Word(_) => 1,
-            Self::Name(_) | Self::Stock(_) => 0,
+            Self::Mentioned(_) | Self::Literal(_) | Self::Phrase(..) | Self::Word(_) => 1,
+            Self::Name(_) | Self::Stock(_) | Self::Guessable(_) => 0,
         }
     }
 }
@@ -47,20 +51,41 @@ pub(super) enum Source {
 pub(super) fn cut(line: &str, source: Source, listed: &HashSet<String>, add: &mut impl FnMut(Term)) {
     let mut previous: Option<String> = None;
     let mut is_being_defined = false;
+    match source {
+        Source::Report => cut_unquoted_names(line, listed, add),
+        // Go puts a method's receiver before its name.
+        Source::Code => {
+            let after_receiver = line.strip_prefix("func (").and_then(|rest| rest.split_once(')'));
+            let method = after_receiver.and_then(|(_, rest)| tokens(rest).next());
+            method.into_iter().for_each(|name| add(Term::Defined(name.into())));
+        }
+        Source::Comment | Source::Quoted => {}
+    }
     for token in tokens(line) {
         cut_names(token, source, listed, add);
         if source == Source::Comment {
             continue;
         }
+        // Only on its own, since dates and times are made of such numbers.
+        if token.len() == 2 && token.bytes().all(|byte| byte.is_ascii_digit()) && !is_stock_name(token) {
+            add(Term::Literal(token.into()));
+        }
         for segment in segments(token) {
             if (is_being_defined || source == Source::Quoted) && !listed.contains(&squeezed(segment)) {
                 add(Term::Defined(segment.into()));
+                if is_being_defined {
+                    add(Term::Mentioned(segment.into()));
+                }
             }
             is_being_defined = source == Source::Code && DEFINING_WORDS.contains(&segment);
             let words = parts(segment);
             // The parts of an invented name must not match the parts of real ones.
             let is_whole_name = source == Source::Report && words.len() > 1 && !segment.contains('-');
-            if is_whole_name || (words.len() > 1 && is_stock_name(&squeezed(segment))) {
+            let is_stock = words.len() > 1 && is_stock_name(&squeezed(segment));
+            if is_stock {
+                add(Term::Stock(squeezed(segment)));
+            }
+            if is_whole_name || is_stock {
                 previous = None;
                 continue;
             }
@@ -85,13 +110,34 @@ pub(super) fn cut(line: &str, source: Source, listed: &HashSet<String>, add: &mu
     }
 }
 
+/// Words of prose that may be defined names. A capital marks one, except in a heading or at a sentence's start.
+fn cut_unquoted_names(line: &str, listed: &HashSet<String>, add: &mut impl FnMut(Term)) {
+    if line.starts_with('#') {
+        return;
+    }
+    for sentence in line.split(['.', ':', '|', '?', '!']) {
+        for (at, word) in tokens(sentence).enumerate() {
+            let name = squeezed(word);
+            if name.len() < 3 || listed.contains(&name) || is_stock_name(&name) {
+                continue;
+            }
+            if at > 0 && word.starts_with(char::is_uppercase) {
+                add(Term::Defined(word.into()));
+            } else if !is_stock_word(&stem(&name)) {
+                add(Term::Mentioned(word.into()));
+            }
+        }
+    }
+}
+
 fn cut_word(word: &str, stem: &str, is_spelled_as_code: bool, listed: &HashSet<String>, add: &mut impl FnMut(Term)) {
     if listed.contains(stem) || word.chars().count() < 3 {
         return;
     }
     if is_stock_word(stem) || is_stock_name(word) {
         if word.len() > 4 {
-            add(Term::Stock(stem.into()));
+            let is_guessable = is_stock_name(word) || is_stock_name(stem);
+            add(if is_guessable { Term::Guessable(stem.into()) } else { Term::Stock(stem.into()) });
         }
         return;
     }
