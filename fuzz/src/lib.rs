@@ -26,7 +26,10 @@ pub fn read(files: &[(String, FileKind, &[u8])]) -> Scan {
     };
     let bound: Vec<_> = files.iter().map(bind).collect();
     let scan = scanseal_scanners::read(&bound.iter().collect::<Vec<_>>(), &Files(files));
-    assert_eq!(finding_set(1, &scan.records), finding_set(1, scan.records.iter().rev()));
+    assert_eq!(
+        finding_set(1, "/scope", None, &scan.records),
+        finding_set(1, "/scope", None, scan.records.iter().rev())
+    );
     let paths = ["src/api/upload.py", "src/d\u{e4}ta loader.py"].map(RepoPath::new);
     let locator = Locator::new("/scan/vulnerable", &paths);
     for place in scan.records.iter().flat_map(|record| &record.places).chain(&scan.declared).chain(&scan.unparsed) {

@@ -203,6 +203,35 @@ fn no_policy_admits_a_scanners_configuration() {
 }
 
 #[test]
+fn the_change_cannot_choose_whether_the_bases_settings_apply() {
+    let repo = Repo::new("sha1");
+    let file = |name| ("100644", name, repo.blob("x"));
+    let settings = ("40000", ".github", repo.tree(&[file(".scanner")]));
+    let scope = repo.scope_of_trees(repo.tree(&[settings]), repo.tree(&[settings, file("action.yml")]), "").unwrap();
+    assert_eq!(scope.manifest.configuration[0].path.to_string(), ".github/.scanner");
+    let displaced = repo.tree(&[("40000", ".scanner", repo.tree(&[file("a.py")]))]);
+    assert!(matches!(
+        repo.scope_of_trees(repo.tree(&[file(".scanner")]), displaced, ""),
+        Err(Error::UnsafePath { .. })
+    ));
+}
+
+#[test]
+fn a_reviewer_must_see_the_added_lines_or_those_around_a_removal() {
+    let repo = Repo::new("sha1");
+    let with = |content| repo.tree(&[("100644", "a.py", repo.blob(content))]);
+    for (new, wanted) in [
+        ("1\n2\nnew\n\ncheck\n3\n4\n5\n6\n", "new"),
+        ("1\n2\n3\n4\n5\n6\n", "1 2 3 4 5"),
+        ("1\n2\n\u{a0}\n3\n4\n5\n6\n", "1 2 3 4 5"),
+    ] {
+        let scope = repo.scope_of_trees(with("1\n2\ncheck\n3\n4\n5\n6\n"), with(new), "").unwrap();
+        let lines = Git::open(repo.0.path()).unwrap().changed_lines(&scope.manifest.files[0]).unwrap().unwrap();
+        assert_eq!(lines.to_review().join(&b' '), wanted.as_bytes(), "{new:?}");
+    }
+}
+
+#[test]
 fn only_names_that_cannot_be_code_are_prose() {
     for name in ["README.md", "a/b.RST", "LICENSE", "LICENSE.txt", "LICENSE-APACHE-2.0", "COPYING.LESSER"] {
         assert_eq!(class_of(&RepoPath::new(name)), SourceClass::Prose, "{name}");

@@ -138,7 +138,9 @@ pub(crate) struct Count(pub(crate) Option<u64>);
 
 impl From<serde_json::Value> for Count {
     fn from(value: serde_json::Value) -> Self {
-        Self(value.as_u64().or_else(|| value.as_str()?.trim().parse().ok()))
+        let whole =
+            || value.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as u64);
+        Self(value.as_u64().or_else(whole).or_else(|| value.as_str()?.trim().parse().ok()))
     }
 }
 

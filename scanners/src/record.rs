@@ -2,7 +2,7 @@
 
 use scanseal_schemas::receipt::FindingSet;
 use scanseal_schemas::verdict::Severity;
-use scanseal_schemas::{Sha256, Sha256Hasher};
+use scanseal_schemas::{RepoPath, Sha256, Sha256Hasher};
 
 use crate::Place;
 
@@ -34,12 +34,23 @@ impl Record {
     }
 }
 
-/// Counts and digests records, in any order.
+/// Counts and digests records, in any order. Two scans that found the same give the same set, so the canary and
+/// the scope's folder, whose names are random, are left out.
 ///
 /// Receipts sign this, so it uses only what the scanner wrote: the rule, and the first place as it was spelled.
 /// Severity and every heuristic stay out, so that they can improve without a new rules version.
-pub fn finding_set<'a>(rules_version: u32, records: impl IntoIterator<Item = &'a Record>) -> FindingSet {
-    let mut digests: Vec<Sha256> = records.into_iter().map(digest).collect();
+pub fn finding_set<'a>(
+    rules_version: u32,
+    scope_root: &str,
+    canary: Option<&RepoPath>,
+    records: impl IntoIterator<Item = &'a Record>,
+) -> FindingSet {
+    let is_canary = |place: &Place| canary.is_some_and(|path| place.spelling.ends_with(path.as_bytes()));
+    let is_only_canary =
+        |record: &Record| !record.places.is_empty() && record.places.iter().chain(&record.related).all(is_canary);
+    let scope_name = scope_root.rsplit('/').next().unwrap_or_default().as_bytes();
+    let real = records.into_iter().filter(|record| !is_only_canary(record));
+    let mut digests: Vec<Sha256> = real.map(|record| digest(record, scope_name)).collect();
     digests.sort_unstable();
     let mut hasher = Sha256Hasher::default();
     hasher.field("scanseal.findings").field(rules_version.to_be_bytes());
@@ -47,11 +58,13 @@ pub fn finding_set<'a>(rules_version: u32, records: impl IntoIterator<Item = &'a
     FindingSet { count: digests.len() as u64, digest: hasher.finish() }
 }
 
-fn digest(record: &Record) -> Sha256 {
+fn digest(record: &Record, scope_name: &[u8]) -> Sha256 {
     let mut hasher = Sha256Hasher::default();
     hasher.field(&record.rule);
     if let Some(place) = record.places.first() {
-        hasher.field(&place.spelling).field(place.line.unwrap_or(0).to_be_bytes());
+        let parts: Vec<_> = place.spelling.split(|&byte| byte == b'/').collect();
+        let start = parts.iter().position(|&part| part == scope_name).map_or(0, |scope| scope + 1);
+        hasher.field(parts[start..].join(&b'/')).field(place.line.unwrap_or(0).to_be_bytes());
     }
     hasher.finish()
 }

@@ -12,6 +12,8 @@ pub struct Scan {
     pub records: Vec<Record>,
     /// Files that the scanner's program listed as scanned. The places of findings are not among them.
     pub declared: Vec<Place>,
+    /// Whether `declared` is all that it scanned, so that any other file was at most opened.
+    pub lists_every_file: bool,
     /// Files that it says it could not parse, or skipped.
     pub unparsed: Vec<Place>,
     pub faults: Vec<Fault>,
@@ -60,7 +62,7 @@ pub fn kind_of_output(relative_name: &str) -> Option<FileKind> {
 /// Whether some JSON is a known scanner's list of files, even a broken one.
 pub fn is_file_list(file: &BoundFile, contents: &dyn Contents) -> bool {
     let mut readers = known().iter().filter_map(|profile| profile.file_list);
-    readers.any(|read| !read(file, contents).is_ok_and(|list| list.scanned.is_empty() && list.skipped.is_empty()))
+    readers.any(|read| !matches!(read(file, contents), Ok(None)))
 }
 
 /// Reads the bound files of one try. A file that cannot be understood becomes a [`Fault`].
@@ -115,6 +117,7 @@ impl Scan {
             }
             self.add_tool(run.tool);
             self.has_complaints |= run.has_complaints;
+            self.lists_every_file |= run.lists_every_file;
             self.declared.append(&mut run.declared);
             self.unparsed.append(&mut run.unparsed);
             // Taking the list whole saves a copy of the largest thing in memory.
@@ -130,12 +133,13 @@ impl Scan {
     fn add_file_list(&mut self, file: &BoundFile, contents: &dyn Contents) {
         let reader = self.tools.iter().find_map(|tool| profile(&tool.name).file_list);
         match reader.map(|read| read(file, contents)) {
-            Some(Ok(mut list)) => {
+            Some(Ok(Some(mut list))) => {
+                self.lists_every_file = true;
                 self.declared.append(&mut list.scanned);
                 self.unparsed.append(&mut list.skipped);
             }
             Some(Err(why)) => self.add_fault(&file.name, why),
-            None => {}
+            Some(Ok(None)) | None => {}
         }
     }
 }

@@ -182,11 +182,11 @@ fn limits_are_named() {
 fn the_finding_set_is_pinned_and_ignores_order() {
     let results = json!([{"ruleId": "R1", "locations": [at(json!({"uri": "src/a%20b.py"}))]}, {"ruleId": "R2"}]);
     let records = run(json!({"results": results})).records;
-    let set = finding_set(1, &records);
+    let set = finding_set(1, "/scope", None, &records);
     assert_eq!(
         (set.count, set.digest.to_string().as_str()),
         (2, "1b9508b9a856793920970088717f3ae787178c9190c50984d7e4a17c7f22e08f")
     );
-    assert_eq!(finding_set(1, records.iter().rev()), set);
-    assert_ne!(finding_set(1, [&records[0], &records[0]]).digest, set.digest);
+    assert_eq!(finding_set(1, "/scope", None, records.iter().rev()), set);
+    assert_ne!(finding_set(1, "/scope", None, [&records[0], &records[0]]).digest, set.digest);
 }

@@ -90,6 +90,16 @@ pub use path::RepoPath;
 /// files, source classes and the finding set. A receipt is checked under the version that it names.
 pub const RULES_VERSION: u32 = 1;
 
+/// With any of these a process could sign for itself, so neither a scanner nor git inherits them.
+pub const SECRET_VARIABLES: &[&str] = &[
+    "SCANSEAL_KEY",
+    "SCANSEAL_KEY_PASSWORD",
+    "COSIGN_PASSWORD",
+    "SIGSTORE_ID_TOKEN",
+    "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+    "ACTIONS_ID_TOKEN_REQUEST_URL",
+];
+
 /// Why some bytes are not what they should be.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

@@ -55,6 +55,9 @@ pub struct Entry {
     /// The rule that excludes the path, or that admits it although it is unchanged or excluded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// The names that changed symlinks give the file. A scanner that answers for one of them must cover it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<RepoPath>,
     pub class: SourceClass,
     pub old_mode: Option<Mode>,
     pub old_blob: Option<ObjectId>,

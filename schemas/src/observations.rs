@@ -42,6 +42,13 @@ pub struct Observations {
     pub logs: Vec<LogDigest>,
 }
 
+impl Observations {
+    /// Where the canary was planted, if one was.
+    pub fn canary_path(&self) -> Option<&RepoPath> {
+        self.canary.as_ref().map(|canary| &canary.path)
+    }
+}
+
 /// The known-bad file that was added to the tree.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -207,7 +207,7 @@ impl FileKind {
     }
 }
 
-/// A summary of the records in the bound files.
+/// A summary of the records in the bound files, but for the canary's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FindingSet {

@@ -166,6 +166,7 @@ words! {
         ScanDisagreed = "scan.disagreed",
         LandingRange = "landing.range",
         LedgerNotConsulted = "ledger.not_consulted",
+        LedgerOtherRepository = "ledger.other_repository",
         LedgerPruned = "ledger.pruned",
         LedgerUnpinned = "ledger.unpinned",
         LedgerUnsigned = "ledger.unsigned",

@@ -5,17 +5,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::KEY_VARIABLE;
-
-/// With any of these, a scanner could sign for itself.
-const SECRET_VARIABLES: [&str; 6] = [
-    KEY_VARIABLE,
-    "SCANSEAL_KEY_PASSWORD",
-    "COSIGN_PASSWORD",
-    "SIGSTORE_ID_TOKEN",
-    "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
-    "ACTIONS_ID_TOKEN_REQUEST_URL",
-];
+use scanseal_schemas::SECRET_VARIABLES;
 
 /// The values of one try.
 pub(crate) struct Placeholders<'a> {

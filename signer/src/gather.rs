@@ -33,6 +33,14 @@ pub fn gather(target: &Target, scan: &Finished, draft: &mut Draft) -> Result<Rec
         File::open(path).and_then(Log::read).with_context(|| format!("could not read the log {}", path.display()))
     };
     let console = scan.log.map(read_log).transpose()?;
+    for path in scan.sarif {
+        // File times are coarse, and a download can reset them, so this is no ground for a refusal.
+        let written =
+            path.metadata().and_then(|file| file.modified()).ok().and_then(|time| Timestamp::try_from(time).ok());
+        if written.is_some_and(|time| time.as_second() + 1 < scan.scope_created_at.as_second()) {
+            (target.tell)(format!("{} is older than the scope; check that it is from this scan", path.display()));
+        }
+    }
     let mut outputs = Outputs::default();
     let given = |kind| move |path: &Path| Output { path: path.into(), kind, is_given: true };
     outputs.files.extend(scan.sarif.iter().map(PathBuf::as_path).map(given(FileKind::Sarif)));

@@ -9,9 +9,10 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use scanseal_ledger::folder::Folder;
 use scanseal_ledger::scope::modified_files;
-use scanseal_scanners::{Finish, Locator, Scan, finding_set, redact, strix};
+use scanseal_scanners::{Finish, Locator, Record, Scan, finding_set, redact, strix};
 use scanseal_schemas::manifest::Manifest;
 use scanseal_schemas::observations::{FlaggedFile, Observations, ObservationsFormat, RejectedFile};
+use scanseal_schemas::policy::Suppressed;
 use scanseal_schemas::receipt::{Execution, FileKind, Outcome, Receipt, Runner, Scanner, Try, layout};
 use scanseal_schemas::{limits, to_json};
 
@@ -127,7 +128,11 @@ impl<'a> Recorder<'a> {
     pub(crate) fn finish(self, runner: Runner, confined: bool, version: Option<&str>) -> Result<Receipt> {
         let Self { target, draft, mut observations, .. } = self;
         let scope = target.scope;
-        observations.flagged = flagged(&self.scans, &observations.scope_root, &scope.manifest);
+        let (name, records) =
+            (self.name.unwrap_or_else(|| "unknown".into()), self.scans.iter().flat_map(|scan| &scan.records));
+        let suppressed_counts = target.policy.scanner(&name).is_some_and(|rule| rule.suppressed == Suppressed::Block);
+        let standing = records.clone().filter(|one| (suppressed_counts || !one.suppressed) && one.withdrawn.is_none());
+        observations.flagged = flagged(standing, &observations.scope_root, &scope.manifest);
         let manifest = draft.bind(layout::MANIFEST, FileKind::Manifest, None, &to_json(&scope.manifest)[..])?.sha256;
         draft.bind(layout::OBSERVATIONS, FileKind::Observations, None, &to_json(&observations)[..])?;
         let last_run = self.scans.last().and_then(|scan| scan.runs.last());
@@ -139,17 +144,25 @@ impl<'a> Recorder<'a> {
             run: target.run.clone(),
             change: scope.change(target.base_ref.clone(), manifest),
             scanner: Scanner {
-                name: short(self.name.unwrap_or_else(|| "unknown".into())),
+                name: short(name),
                 version: stated.or(version).map(String::from).map(short),
                 mode: last_run.and_then(|run| run.mode.clone()).map(short),
             },
             started_at: observations.scope_created_at,
             ended_at: Timestamp::now().max(observations.scope_created_at),
             files: draft.files.clone(),
-            findings: finding_set(scope.manifest.rules, self.scans.iter().flat_map(|scan| &scan.records)),
+            findings: finding_set(
+                scope.manifest.rules,
+                &observations.scope_root,
+                observations.canary_path(),
+                records.clone(),
+            ),
             execution: Execution {
                 runner,
-                watched: observations.reads.is_some(),
+                watched: observations
+                    .reads
+                    .as_ref()
+                    .is_some_and(|reads| reads.gap.is_none() || !reads.files.is_empty()),
                 confined,
                 transport: last_run.and_then(|run| run.transport.clone()).map(short),
             },
@@ -202,11 +215,12 @@ impl<'a> Recorder<'a> {
     }
 }
 
-fn flagged(scans: &[Scan], scope_root: &str, manifest: &Manifest) -> Vec<FlaggedFile> {
+fn flagged<'a>(records: impl Iterator<Item = &'a Record>, scope_root: &str, manifest: &Manifest) -> Vec<FlaggedFile> {
     let locator = Locator::new(scope_root, manifest.admitted().map(|entry| &entry.path));
     let mut worst = BTreeMap::new();
-    for record in scans.iter().flat_map(|scan| &scan.records).filter(|one| !one.suppressed && one.withdrawn.is_none()) {
-        for path in record.places.iter().filter_map(|place| locator.locate(place)) {
+    for record in records {
+        let related = record.related.iter().filter(|_| !record.self_negating);
+        for path in record.places.iter().chain(related).filter_map(|place| locator.locate(place)) {
             let severity = worst.entry(path).or_insert(record.severity);
             *severity = record.severity.max(*severity);
         }

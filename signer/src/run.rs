@@ -79,7 +79,7 @@ pub fn run(target: &Target, workspace: &Workspace, options: &RunOptions, draft: 
     let denied = options.secrets.iter().map(PathBuf::as_path).chain([draft.path()]);
     let confinement = rule.require_isolation.then(|| Confinement::denying(denied)).transpose()?;
     let mut recorder = Recorder::new(target, workspace.tree(), workspace.created_at, name, draft);
-    let is_needed = target.scope.manifest.admitted().any(|entry| rule.answers_for(&entry.path));
+    let is_needed = target.scope.manifest.admitted().any(|entry| rule.answers_for(entry));
     let interrupts = Interrupts::catch()?;
     if is_needed {
         let scan = Scan { target, workspace, options, confinement: confinement.as_ref(), interrupts: &interrupts };
@@ -118,7 +118,7 @@ impl Scan<'_> {
         hide_this_process();
         seen.canary = rule.canary.as_ref().map(|canary| canary::plant(canary, tree)).transpose()?;
         let admitted =
-            self.target.scope.manifest.admitted().map(|entry| &entry.path).filter(|path| rule.answers_for(path));
+            self.target.scope.manifest.admitted().filter(|entry| rule.answers_for(entry)).map(|entry| &entry.path);
         // The canary comes first, since a long list is cut short.
         let paths: Vec<_> = seen.canary.iter().map(|canary| &canary.path).chain(admitted).cloned().collect();
         let nonce = random_hex(16)?;

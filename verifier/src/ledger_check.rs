@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use scanseal_ledger::log::Checkpoint;
 use scanseal_ledger::store::{Error, Ledger};
 use scanseal_schemas::verdict::{Code, Note, NoteCode, Reason, Verdict};
@@ -13,6 +13,10 @@ use crate::{Judgement, Trust};
 
 /// Checks every entry and blob, the checkpoint's signature, and that the log has only grown since `saved`.
 pub fn check_ledger(path: &Path, trust: &Trust, saved: Option<&Checkpoint>) -> Result<Judgement> {
+    ensure!(
+        !trust.is_empty(),
+        "no signer is trusted, so the checkpoint cannot be checked; give --trusted-key or --policy"
+    );
     let mut tally = Tally::default();
     let summary = match examine(path, trust, saved, &mut tally) {
         Ok(summary) => summary,

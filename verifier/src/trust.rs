@@ -143,6 +143,10 @@ impl Trust {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.keys.is_empty() && self.identities.is_empty() && self.log.is_none()
+    }
+
     /// Whether a policy names the log that receipts must be in.
     pub(crate) fn names_a_log(&self) -> bool {
         self.log.is_some()

@@ -32,7 +32,7 @@ impl Exclusions {
         let rules = Rules::new(RULES_VERSION, &policy, scanseal_scanners::is_configuration);
         let mut kinds = BTreeMap::new();
         let mut count = |path: RepoPath, mode| {
-            if rules.exclusion(&path, mode).is_none() && !policy.scanners.iter().any(|rule| rule.answers_for(&path)) {
+            if rules.exclusion(&path, mode).is_none() && !policy.scanners.iter().any(|rule| rule.takes(&path)) {
                 let (pattern, is_code) = (pattern_for(&path), class_of(&path) == SourceClass::Code);
                 kinds.entry(pattern.clone()).or_insert(Kind { pattern, files: 0, is_code }).files += 1;
             }

@@ -8,7 +8,10 @@ use anyhow::{Context, Result, ensure};
 
 pub(super) fn create_all(root: &Path, files: &[(&str, &str)]) -> Result<()> {
     for (name, _) in files {
-        ensure!(root.join(name).symlink_metadata().is_err(), "{name} exists already, so nothing was written");
+        ensure!(
+            root.join(name).symlink_metadata().is_err(),
+            "{name} exists already, so nothing was written; edit it, or move it away and run this again"
+        );
         for folder in Path::new(name).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()) {
             let is_usable = root.join(folder).symlink_metadata().map_or(true, |found| found.is_dir());
             ensure!(is_usable, "{} is a file or a symlink, so nothing was written", folder.display());

@@ -74,7 +74,7 @@ fn scanner(scanner: &Scanner) -> String {
         reads => format!("# It is required when one of these changes, and must cover each.\n{}", list("paths", reads)),
     };
     if !scanner.skips().is_empty() {
-        text += "# An agent does not read lock files. They are for a dependency scanner.\n";
+        text += "# An agent reads neither binary files nor lock files, which are for a dependency scanner.\n";
         text += &list("exclude", scanner.skips());
     }
     text += "# A finding of this severity or more, in a changed file, fails the change.\nfail_on = \"medium\"\n";

@@ -5,8 +5,11 @@ use scanseal_scanners::{Profile, canonical_name, profile};
 
 /// No program has this name, so a workflow in which it was left cannot pass.
 pub(super) const UNKNOWN_COMMAND: &str = "REPLACE--COMMAND";
-const LOCK_FILES: &[&str] =
-    &["**/*.lock", "**/package-lock.json", "**/npm-shrinkwrap.json", "**/pnpm-lock.yaml", "**/go.sum"];
+#[rustfmt::skip]
+const NOT_FOR_AN_AGENT: &[&str] = &[
+    "**/*.lock", "**/package-lock.json", "**/npm-shrinkwrap.json", "**/pnpm-lock.yaml", "**/go.sum",
+    "**/*.{bin,dat,db,sqlite,pdf,zip,gz,tgz,xz,jar,whl,wasm,so,dll,exe,mp3,mp4}",
+];
 
 pub(super) struct Scanner {
     pub(super) name: String,
@@ -43,9 +46,9 @@ impl Scanner {
         format!("scan-{}", self.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
     }
 
-    /// An agent must read most of the added lines, which it will not do in a lock file.
+    /// An agent must read most of the added lines, which it will not do in a lock file and cannot in a binary one.
     pub(super) fn skips(&self) -> &'static [&'static str] {
-        if self.profile.agentic { LOCK_FILES } else { &[] }
+        if self.profile.agentic { NOT_FOR_AN_AGENT } else { &[] }
     }
 
     /// The command as one line, which a shell and the action split in the same way.

@@ -61,6 +61,7 @@ fn damage_and_strangers_are_refused() {
     lab.scanseal("keygen --out other").succeeds();
     lab.scanseal("ledger check --ledger ledger.redb --trusted-key other/scanseal.pub --format json")
         .is("refused ledger.corrupt");
+    lab.scanseal("ledger check --ledger ledger.redb").is_error("--trusted-key");
     let bytes = fs::read(lab.path("ledger.redb")).unwrap();
     lab.write("cut.redb", &bytes[..bytes.len() / 2]);
     check(&lab, "cut.redb").is("refused ledger.corrupt");
@@ -137,6 +138,15 @@ fn show_compares_repeated_scans_and_gives_no_verdict() {
     assert!(show().contains(" agreed with 1 other scan"));
     lab.scan("", &fake("finding=note:src/a.py"));
     assert!(show().contains("disagreed"));
+}
+
+#[test]
+fn neither_the_canary_nor_the_temporary_folder_makes_scans_disagree() {
+    let lab = Lab::new();
+    let policy = lab.policy("[[scanner]]\nname = 'fake'\ncanary = { path = 'canary.py', content = 'bad' }");
+    let [evidence, _] = [(); 2].map(|()| lab.scan(&policy, &fake("grep=bad finding=note:{scope}/src/a.py")));
+    let shown = lab.scanseal(&format!("show {evidence} --ledger ledger.redb --format json")).json();
+    assert_eq!((&shown["repeats"]["agreement"], &shown["receipt"]["findings"]["count"]), (&json!("agreed"), &json!(1)));
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn a_key_is_private_and_never_overwritten() {
 #[test]
 fn the_scanner_starts_in_an_empty_folder_without_the_key() {
     let lab = Lab::new();
-    lab.write("wrapper", "#!/bin/sh\n{ ls -A; pwd; env; } >\"$SCANSEAL_CWD/seen\"; exec \"$@\"\n");
+    lab.write("wrapper", "#!/bin/sh\n{ ls -A; pwd; env; for pid in $(cat /proc/$PPID/task/*/children); do tr -d \"\\0\" </proc/$pid/environ; done; } >\"$SCANSEAL_CWD/seen\"; exec \"$@\"\n");
     fs::set_permissions(lab.path("wrapper"), fs::Permissions::from_mode(0o755)).unwrap();
     let mut run = lab.run_command("evidence", "--key none", &[vec!["./wrapper".into()], fake("")].concat());
     Done::of(run.env("SCANSEAL_KEY", lab.read("keys/scanseal.key"))).is("pass");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 use std::thread::{self, JoinHandle};
 
-use scanseal_schemas::ObjectId;
+use scanseal_schemas::{ObjectId, SECRET_VARIABLES};
 
 use super::Error;
 use super::tree::TreeCache;
@@ -185,8 +185,8 @@ fn command(dir: &Path) -> Command {
     command.arg("-C").arg(dir).args(["--no-replace-objects", "-c", "core.bigFileThreshold=16m"]);
     command.args(["-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=16m"]);
     command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_GRAFT_FILE", "/dev/null")]);
-    // Inside a hook, these would name another repository than `dir`.
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"] {
+    // Inside a hook, the first three would name another repository than `dir`.
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"].iter().chain(SECRET_VARIABLES) {
         command.env_remove(name);
     }
     command.stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -40,7 +40,7 @@ impl Git {
         let mut diff = Diff::compute(Algorithm::Histogram, &input);
         diff.postprocess_lines(&input);
         let hunks = diff.hunks().map(|hunk| hunk.after.start as usize..hunk.after.end as usize).collect();
-        let line_count = input.after.len() as u64;
+        let line_count = if has_plain_lines(&content) { input.after.len() as u64 } else { 0 };
         Ok(Some(ChangedLines { content, hunks, line_count }))
     }
 }
@@ -65,13 +65,24 @@ impl ChangedLines {
             numbers.sort_unstable();
             numbers.dedup();
             let chosen = numbers.into_iter().filter_map(|number| lines.get(number));
-            chosen.filter(|line| !line.trim_ascii().is_empty()).map(|line| line.to_vec()).collect::<Vec<_>>()
+            chosen.filter(|line| !is_blank(line)).map(|line| line.to_vec()).collect::<Vec<_>>()
         };
         [0, AROUND_A_REMOVAL, 10 * AROUND_A_REMOVAL].into_iter().map(within).find(|l| !l.is_empty()).unwrap_or_default()
     }
 
-    /// Whether the file has this line, counted from 1.
+    /// Whether the file has this line, counted from 1, and every scanner would agree on which it is.
     pub fn has_line(&self, number: u64) -> bool {
         (1..=self.line_count).contains(&number)
     }
+}
+
+/// Whether only a line feed ends lines. Python also ends one at a lone carriage return and JavaScript at U+2028, so
+/// with those a scanner's line number can point at other text than it flagged.
+pub fn has_plain_lines(content: &[u8]) -> bool {
+    let ends_a_line = |at: usize| matches!(content[at..], [b'\r', ..] | [0xe2, 0x80, 0xa8 | 0xa9, ..]);
+    (0..content.len()).all(|at| !ends_a_line(at) || content[at..].starts_with(b"\r\n"))
+}
+
+fn is_blank(line: &[u8]) -> bool {
+    String::from_utf8_lossy(line).chars().all(|character| character.is_whitespace() || character == '\u{feff}')
 }

@@ -1,7 +1,9 @@
 //! Where a symlink leads within a git tree. The disk is never consulted.
 
+use std::collections::HashMap;
+
 use scanseal_schemas::manifest::Mode;
-use scanseal_schemas::{ObjectId, RepoPath};
+use scanseal_schemas::{ObjectId, RepoPath, limits};
 
 use super::{Error, Git, Object, Rules};
 
@@ -9,32 +11,66 @@ use super::{Error, Git, Object, Rules};
 const MOST_HOPS: usize = 40;
 const LONGEST_TARGET: u64 = 4096;
 
-/// The files that must be scanned because of `link`: its target; or, if that is a folder, the files in it that are
-/// excluded under their own names but not under their new ones.
-pub(super) fn exposed_by(
-    git: &Git,
+/// A file that must be scanned, and the name under which a link shows it.
+pub(super) struct Exposed {
+    pub(super) name: RepoPath,
+    pub(super) path: RepoPath,
+    pub(super) target: Object,
+}
+
+pub(super) struct Links<'a> {
+    git: &'a Git,
     root: ObjectId,
-    link: &RepoPath,
-    rules: &Rules,
-) -> Result<Vec<(RepoPath, Object)>, Error> {
-    let Some((target, object)) = resolve(git, root, link)? else { return Ok(Vec::new()) };
-    let Some(tree) = object.as_tree() else {
-        return Ok(Vec::from_iter(object.mode.is_file().then_some((target, object))));
-    };
-    let below = |folder: &RepoPath, inner: &RepoPath| match folder.as_bytes() {
+    rules: &'a Rules<'a>,
+    /// For each folder that a link leads to, the files in it that the policy excludes, by their paths within it.
+    excluded: HashMap<RepoPath, Vec<(RepoPath, Object)>>,
+    names: usize,
+}
+
+impl<'a> Links<'a> {
+    pub(super) fn new(git: &'a Git, root: ObjectId, rules: &'a Rules<'a>) -> Self {
+        Self { git, root, rules, excluded: HashMap::new(), names: 0 }
+    }
+
+    /// A link's target; or, if that is a folder, the files in it that are excluded under their own names but not under
+    /// their new ones.
+    pub(super) fn exposed_by(&mut self, link: &RepoPath) -> Result<Vec<Exposed>, Error> {
+        let Some((path, target)) = resolve(self.git, self.root, link)? else { return Ok(Vec::new()) };
+        let Some(tree) = target.as_tree() else {
+            return Ok(Vec::from_iter(target.mode.is_file().then(|| Exposed { name: link.clone(), path, target })));
+        };
+        if !self.excluded.contains_key(&path) {
+            self.excluded.insert(path.clone(), self.excluded_in(&path, tree)?);
+        }
+        // Many links to one large folder give it more names than the change has files.
+        self.names += self.excluded[&path].len();
+        if self.names > limits::CHANGED_FILES {
+            return Err(Error::TooManyFiles);
+        }
+        let renamed = self.excluded[&path].iter().map(|(inner, target)| Exposed {
+            name: below(link, inner),
+            path: below(&path, inner),
+            target: *target,
+        });
+        Ok(renamed.filter(|file| self.rules.exclusion(&file.name, file.target.mode).is_none()).collect())
+    }
+
+    fn excluded_in(&self, folder: &RepoPath, tree: ObjectId) -> Result<Vec<(RepoPath, Object)>, Error> {
+        let mut excluded = Vec::new();
+        self.git.walk(tree, |inner, object| {
+            let rule = self.rules.exclusion(&below(folder, &inner), object.mode);
+            excluded.extend(rule.is_some_and(|rule| rule.starts_with("policy:")).then_some((inner, object)));
+            Ok(())
+        })?;
+        Ok(excluded)
+    }
+}
+
+fn below(folder: &RepoPath, inner: &RepoPath) -> RepoPath {
+    match folder.as_bytes() {
         b"" => inner.clone(),
         folder => RepoPath::new([folder, b"/", inner.as_bytes()].concat()),
-    };
-    let mut exposed = Vec::new();
-    git.walk(tree, |inner, object| {
-        let path = below(&target, &inner);
-        let is_excluded_by_policy = rules.exclusion(&path, object.mode).is_some_and(|rule| rule.starts_with("policy:"));
-        if is_excluded_by_policy && rules.exclusion(&below(link, &inner), object.mode).is_none() {
-            exposed.push((path, object));
-        }
-        Ok(())
-    })?;
-    Ok(exposed)
+    }
 }
 
 /// Follows a path as the kernel would. `None` if it dangles, loops or leaves the tree.

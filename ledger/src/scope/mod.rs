@@ -23,7 +23,7 @@ pub use content::{Progress, modified_files, path_below, write_file};
 pub use diff::Diff;
 pub use git::Git;
 pub use history::{Commit, Revisions};
-pub use lines::ChangedLines;
+pub use lines::{ChangedLines, has_plain_lines};
 pub use rules::Rules;
 pub use tree::Object;
 

@@ -5,7 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use scanseal_schemas::manifest::{Entry, Mode, Role, SourceClass, rule};
 use scanseal_schemas::{ObjectId, RepoPath, limits};
 
-use super::{Diff, Error, Git, Object, Revisions, Rules, class_of, links};
+use super::links::{Exposed, Links};
+use super::{Diff, Error, Git, Object, Revisions, Rules, class_of};
+
+/// Where scanners look for the settings of a whole repository, whichever of its files they are given.
+const SETTINGS_FOLDERS: [&[u8]; 2] = [b".github/", b".github/codeql/"];
 
 /// Every change, and whatever a changed symlink turns into code.
 pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> Result<Vec<Entry>, Error> {
@@ -20,17 +24,20 @@ pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> 
         entries.insert(path.clone(), entry(path.clone(), old, new, role, rule)?);
     }
     let is_link = |path: &RepoPath, new: Object| new.mode == Mode::SYMLINK && !rules.is_configuration(path);
+    let mut links = Links::new(git, head, rules);
     for (link, _) in diff.0.iter().filter(|(path, (_, new))| new.is_some_and(|new| is_link(path, new))) {
-        for (path, target) in links::exposed_by(git, head, link, rules)? {
+        for Exposed { name, path, target } in links.exposed_by(link)? {
             if rules.is_configuration(&path) {
                 let why = "it links to a scanner's configuration, which can be neither scanned nor skipped";
                 return Err(Error::UnsafePath { path: link.clone(), why });
             }
-            if entries.get(&path).is_none_or(|known| known.role != Role::Admitted) {
-                let old = diff.0.get(&path).map_or(Some(target), |&(old, _)| old);
-                let admitted = entry(path.clone(), old, Some(target), Role::Admitted, Some(rule::LINK_TARGET.into()))?;
-                entries.insert(path, admitted);
-            }
+            let old = diff.0.get(&path).map_or(Some(target), |&(old, _)| old);
+            let mut admitted = match entries.remove(&path) {
+                Some(known) if known.role == Role::Admitted => known,
+                _ => entry(path.clone(), old, Some(target), Role::Admitted, Some(rule::LINK_TARGET.into()))?,
+            };
+            admitted.links.push(name);
+            entries.insert(path, admitted);
         }
     }
     Ok(entries.into_values().collect())
@@ -69,13 +76,18 @@ pub(super) fn configuration(
         folders.extend(ends.map(|end| &folder[..end]));
     }
     let mut found = Vec::new();
-    for &folder in &folders {
+    for &folder in folders.union(&SETTINGS_FOLDERS.into()).filter(|_| !folders.is_empty()) {
         let tree = git.lookup(revisions.base.tree, &RepoPath::new(folder))?.and_then(Object::as_tree);
         for (name, object) in git.tree(tree)?.iter().filter(|(_, object)| object.mode.is_file()) {
             let path = RepoPath::new([folder, name].concat());
-            if rules.is_configuration(&path) && !folders.contains(&[path.as_bytes(), b"/"].concat()[..]) {
-                found.push(entry(path, Some(object), Some(object), Role::Context, None)?);
+            if !rules.is_configuration(&path) {
+                continue;
             }
+            if folders.contains(&[path.as_bytes(), b"/"].concat()[..]) {
+                let why = "the base has a scanner's configuration there, and the change makes it a folder";
+                return Err(Error::UnsafePath { path, why });
+            }
+            found.push(entry(path, Some(object), Some(object), Role::Context, None)?);
         }
     }
     found.sort_by(|a, b| a.path.cmp(&b.path));
@@ -98,6 +110,7 @@ fn entry(
         path,
         role,
         rule,
+        links: Vec::new(),
         old_mode: old.map(|object| object.mode),
         old_blob: old.map(|object| object.id),
         mode: new.map(|object| object.mode),

@@ -72,7 +72,7 @@ pub struct Profile {
 }
 
 /// Reads a scanner's own JSON. A file that is something else gives an empty list.
-type FileListReader = fn(&BoundFile, &dyn Contents) -> Result<FileList, String>;
+type FileListReader = fn(&BoundFile, &dyn Contents) -> Result<Option<FileList>, String>;
 
 #[derive(Default)]
 pub(crate) struct FileList {

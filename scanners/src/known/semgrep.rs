@@ -86,18 +86,18 @@ struct Named {
     path: Option<Text>,
 }
 
-/// Reads what `--json-output` wrote.
-fn file_list(file: &BoundFile, contents: &dyn Contents) -> Result<FileList, String> {
+/// Reads what `--json-output` wrote. Other JSON is no list.
+fn file_list(file: &BoundFile, contents: &dyn Contents) -> Result<Option<FileList>, String> {
     match json::parse(file, contents, "semgrep's JSON") {
         Ok(Output { paths: Some(paths), errors }) => {
             let skipped = paths.skipped.into_iter().chain(errors).filter_map(|entry| entry.path);
-            Ok(FileList {
+            Ok(Some(FileList {
                 scanned: paths.scanned.into_iter().map(|path| Place::of_path(path.0)).collect(),
                 skipped: skipped.map(|path| Place::of_path(path.0)).collect(),
-            })
+            }))
         }
         Err(why) if starts_like_its_json(file, contents) => Err(why),
-        _ => Ok(FileList::default()),
+        _ => Ok(None),
     }
 }
 

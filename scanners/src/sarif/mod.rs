@@ -25,6 +25,7 @@ pub(crate) struct Facts {
     /// Strix's own id for each record that has one, by the record's position.
     pub(crate) strix_ids: Vec<(usize, String)>,
     pub(crate) declared: Vec<Place>,
+    pub(crate) lists_every_file: bool,
     pub(crate) unparsed: Vec<Place>,
     pub(crate) has_complaints: bool,
     /// Why the run did not finish. It completes a sentence that starts with the file's name.
@@ -60,6 +61,7 @@ impl From<model::Run> for Facts {
             records: Vec::new(),
             strix_ids: Vec::new(),
             declared: Vec::new(),
+            lists_every_file: false,
             unparsed: Vec::new(),
             has_complaints: false,
             failure: None,
@@ -82,6 +84,7 @@ impl From<model::Run> for Facts {
         }
         facts.declared.extend(files.analysis_targets());
         if let Some(metrics) = run.properties.and_then(|bag| bag.metrics).filter(|_| profile.lists_files_in_metrics) {
+            facts.lists_every_file = true;
             let names = metrics.0.iter().filter(|name| &*name.0 != b"_totals");
             facts.declared.extend(names.map(|name| Place::of_path(&name.0)));
         }

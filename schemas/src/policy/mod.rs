@@ -139,16 +139,16 @@ impl Policy {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         #[derive(Deserialize)]
         struct Version {
-            version: Option<i64>,
+            version: Option<toml::Value>,
         }
 
         // The version comes first, so that a newer policy is not blamed for its unknown keys.
         match toml::from_str::<Version>(text).map_err(|error| describe(&error, text))?.version {
-            Some(1) => {}
-            Some(other) => {
+            Some(toml::Value::Integer(1)) => {}
+            Some(toml::Value::Integer(other)) => {
                 return Err(Invalid(format!("it has `version = {other}`, and this scanseal reads version 1")));
             }
-            None => return Err(Invalid("it must start with `version = 1`".into())),
+            _ => return Err(Invalid("it must start with `version = 1`, with no quotes".into())),
         }
         let policy: Self = toml::from_str(text).map_err(|error| describe(&error, text))?;
         policy.check().map_err(Invalid)?;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::Patterns;
 use crate::RepoPath;
+use crate::manifest::Entry;
 use crate::verdict::{CoverageSource, Severity};
 
 /// A `[[scanner]]` table.
@@ -92,8 +93,13 @@ impl ScannerRule {
         serde_json::from_value(serde_json::json!({"name": name})).expect("every other key has a default")
     }
 
-    /// Whether this scanner must cover `path` when it is admitted.
-    pub fn answers_for(&self, path: &RepoPath) -> bool {
+    /// Whether this scanner must cover a file when it is admitted.
+    pub fn answers_for(&self, entry: &Entry) -> bool {
+        self.takes(&entry.path) || entry.links.iter().any(|link| self.takes(link))
+    }
+
+    /// Whether a path is among this scanner's.
+    pub fn takes(&self, path: &RepoPath) -> bool {
         self.paths.as_ref().is_none_or(|paths| paths.matches(path)) && !self.exclude.matches(path)
     }
 

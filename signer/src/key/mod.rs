@@ -44,7 +44,7 @@ impl SigningKey {
         for path in [&private, &public] {
             ensure!(
                 path.symlink_metadata().is_err(),
-                "{} exists already, and a key is never overwritten",
+                "{} exists already, and a key is never overwritten; use it, or give --out another folder",
                 path.display()
             );
         }

@@ -7,7 +7,7 @@ mod index;
 mod landed;
 mod policies;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use scanseal_ledger::log::Checkpoint;
@@ -43,7 +43,13 @@ pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<Aud
     let branch = Branch::read(request.git, request.branch, request.since)?;
     let policies = Policies::new(&request, &branch)?;
     let checkpoint = request.ledger.checkpoint()?;
-    let notes = check_log(&request, &checkpoint, policies.latest_trust())?;
+    let mut notes = check_log(&request, &checkpoint, policies.latest_trust())?;
+    if history.entries.is_empty() && checkpoint.size() > 0 {
+        let names: BTreeSet<_> = request.ledger.entries()?.into_iter().map(|entry| entry.repository).collect();
+        let some = Vec::from_iter(names.into_iter().take(5)).join(", ");
+        let message = format!("No receipt is for `{}`; check --repository. The ledger has {some}.", request.repository);
+        notes.push(Note::new(NoteCode::LedgerOtherRepository, message));
+    }
 
     let mut grader = Grader::new(request.git, request.repository, &branch, &policies, &history);
     let (mut landings, mut next) = (Vec::new(), 0);

@@ -21,7 +21,7 @@ pub(super) fn check(case: &Case, tally: &mut Tally) -> Result<Needs> {
     note_what_no_scanner_sees(case, tally);
     check_landing_policy(case, tally)?;
     check_exclusions_stay_put(case, tally)?;
-    if case.scope.manifest.admitted().next().is_none() {
+    if case.scope.manifest.admitted().all(|entry| entry.size == Some(0) && !is_assigned(case, entry)) {
         check_may_be_empty(case, tally);
         return Ok(Needs::NoScan);
     }
@@ -127,19 +127,23 @@ fn kinds_of(entry: &Entry) -> &'static [EmptyKind] {
         Role::Deleted => &[EmptyKind::Deleted],
         Role::Excluded if entry.class == SourceClass::Link => &[EmptyKind::Link],
         Role::Excluded => &[EmptyKind::Excluded],
-        Role::Admitted | Role::Context => &[],
+        // Only an empty file that is for no scanner gets here, such as a new `.gitkeep`.
+        Role::Admitted if entry.old_blob.is_none() => &[EmptyKind::Excluded],
+        Role::Admitted => &[EmptyKind::Deleted],
+        Role::Context => &[],
     }
 }
 
+fn is_assigned(case: &Case, entry: &Entry) -> bool {
+    case.policy.scanners.is_empty() || case.policy.scanners.iter().any(|rule| rule.answers_for(entry))
+}
+
 fn check_assigned(case: &Case, tally: &mut Tally) {
-    let scanners = &case.policy.scanners;
-    let is_assigned = |entry: &Entry| scanners.is_empty() || scanners.iter().any(|rule| rule.answers_for(&entry.path));
-    // An empty file needs no scanner, unless that would let the change through with none at all.
-    let is_scanned = case.scope.manifest.admitted().any(is_assigned);
-    let is_exempt = |entry: &Entry| is_scanned && entry.size == Some(0);
-    let unassigned = paths(case, |entry| entry.role == Role::Admitted && !is_assigned(entry) && !is_exempt(entry));
+    let unassigned =
+        paths(case, |entry| entry.role == Role::Admitted && entry.size != Some(0) && !is_assigned(case, entry));
     if !unassigned.is_empty() {
-        let hint = "In the base's policy, add them to a scanner's `paths`, or to `exclude` under [scope].";
+        let hint =
+            "In the base's policy, add them to a scanner's `paths`, or, unless a symlink points to them, to `exclude`.";
         tally.object(
             Reason::new(Code::CoverageUnassigned, "No scanner answers for these files.", hint).about(unassigned),
         );

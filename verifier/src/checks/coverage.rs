@@ -18,6 +18,7 @@ const PERCENT_SHOWN: u64 = 80;
 struct Signs<'a> {
     is_agentic: bool,
     is_compacted: bool,
+    lists_every_file: bool,
     read: HashSet<&'a RepoPath>,
     declared: HashSet<&'a RepoPath>,
     unparsed: HashSet<&'a RepoPath>,
@@ -32,6 +33,7 @@ impl<'a> Signs<'a> {
         Self {
             is_agentic: scanseal_scanners::profile(reading.name()).agentic,
             is_compacted: seen.transcript.as_ref().is_some_and(|transcript| transcript.compacted),
+            lists_every_file: scan.lists_every_file,
             read: seen.reads.iter().flat_map(|reads| &reads.files).collect(),
             declared: scan.declared.iter().chain(with_findings).filter_map(locate).collect(),
             unparsed: scan.unparsed.iter().flat_map(|place| reading.locator.candidates(place)).collect(),
@@ -43,7 +45,10 @@ impl<'a> Signs<'a> {
         let was_shown = self.shown.get(path).is_some_and(|file| file.shown * 100 >= file.lines * PERCENT_SHOWN);
         // One `grep -r` reads everything, so for an agent a read counts only where the transcript has lost its past.
         let reads_count = !self.is_agentic || (self.is_compacted && !was_shown);
+        // semgrep opens a file with no extension to see what it is, and may then not scan it.
+        let was_passed_over = self.lists_every_file && !self.declared.contains(path);
         !self.unparsed.contains(path)
+            && !was_passed_over
             && match source {
                 CoverageSource::Observed => reads_count && self.read.contains(path),
                 CoverageSource::Declared => !self.is_agentic && self.declared.contains(path),
@@ -55,7 +60,7 @@ impl<'a> Signs<'a> {
 pub(super) fn check(reading: &Reading, scan: &Scan, tally: &mut Tally) {
     let (name, rule, signs) = (reading.name(), &reading.rule, Signs::gather(reading, scan));
     let (mut needed, mut missing, mut stood_in) = (0, Vec::new(), Vec::new());
-    for entry in reading.manifest.admitted().filter(|entry| rule.answers_for(&entry.path)) {
+    for entry in reading.manifest.admitted().filter(|entry| rule.answers_for(entry)) {
         let path = &entry.path;
         let evidence: Vec<_> = rule.coverage.iter().copied().filter(|&source| signs.supports(source, path)).collect();
         let is_empty = entry.size == Some(0);
@@ -104,7 +109,8 @@ fn explain(reading: &Reading, signs: &Signs) -> (String, String) {
         ),
         (true, Some(_), _) => (
             format!("{name}'s agents were shown less than {PERCENT_SHOWN}% of the changed lines of these files."),
-            "Pass {instruction} to Strix's --instruction, which lists the files to read, and scan again.".into(),
+            "Scan again, with {instruction} as Strix's --instruction. A file that is not text belongs in `exclude`."
+                .into(),
         ),
         _ if reading.rule.coverage.len() < CoverageSource::ALL.len() => (
             format!("Nothing that the policy accepts shows that {name} looked at these files."),
@@ -115,6 +121,9 @@ fn explain(reading: &Reading, signs: &Signs) -> (String, String) {
             "Reads were not watched. Scan with `scanseal run` on Linux, or have the scanner list its files.".into(),
         ),
         (_, _, Some(gap)) => (no_sign, format!("Some reads were missed: {gap}.")),
+        _ if signs.read.is_empty() && signs.declared.is_empty() => {
+            (no_sign, "It read none of the files. Check that it is given {scope}, and has rules for them.".into())
+        }
         _ => (
             no_sign,
             "Check the scanner's ignore files, size limits, cache and rules. If these files are not for it, \

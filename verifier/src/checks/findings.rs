@@ -52,8 +52,8 @@ pub(super) fn check(case: &Case, reading: &Reading, tally: &mut Tally) -> Result
 
 fn check_agreement(reading: &Reading, tally: &mut Tally) {
     let hint = "Scan again, and sign the scanner's files as it wrote them.";
-    let (signed, read) =
-        (reading.receipt.findings, scanseal_scanners::finding_set(reading.receipt.rules, reading.records()));
+    let (seen, rules, signed) = (&reading.observations, reading.receipt.rules, reading.receipt.findings);
+    let read = scanseal_scanners::finding_set(rules, &seen.scope_root, seen.canary_path(), reading.records());
     if signed != read {
         let reason = Reason::new(Code::MismatchFindings, "The receipt's findings are not those in its files.", hint);
         let [read, signed] = [read, signed].map(|set| format!("{} ({})", set.count, set.digest.tagged()));
@@ -185,10 +185,12 @@ impl<'a> Binder<'a, '_> {
             |path: &&RepoPath| reading.manifest.entry(path).is_some_and(|entry| entry.role == Role::Admitted);
         let path = candidates.iter().copied().find(is_admitted).or(candidates.first().copied());
         let configuration = || reading.manifest.configuration.iter().find(|entry| Some(&entry.path) == path);
-        let entry = path.and_then(|path| reading.manifest.entry(path)).or_else(configuration);
+        let entry = configuration().or_else(|| reading.manifest.entry(path?));
         let bearing = match entry {
             Some(entry) if entry.role == Role::Admitted && self.is_in_the_change(entry, place)? => Bearing::Changed,
-            Some(_) => Bearing::Unchanged,
+            Some(entry) if matches!(entry.role, Role::Admitted | Role::Context) => Bearing::Unchanged,
+            // It was never given a deleted or excluded file, so it has scanned something else.
+            Some(_) => Bearing::Outside,
             None if path.is_some() => Bearing::Canary,
             None => Bearing::Outside,
         };

@@ -1,7 +1,7 @@
 //! Names a finding in a way that survives edits elsewhere in its file, and a model's rewording.
 
 use anyhow::Result;
-use scanseal_ledger::scope::{Error, Git};
+use scanseal_ledger::scope::{Error, Git, has_plain_lines};
 use scanseal_schemas::Sha256Hasher;
 use scanseal_schemas::manifest::Entry;
 
@@ -15,7 +15,7 @@ impl SourceLines {
     pub(super) fn read(git: &Git, entry: &Entry) -> Result<Option<Self>> {
         let lines =
             |text: Vec<u8>| Self(text.split(|&byte| byte == b'\n').map(|line| line.trim_ascii().to_vec()).collect());
-        Ok(text_if_present(git, entry)?.map(lines))
+        Ok(text_if_present(git, entry)?.filter(|text| has_plain_lines(text)).map(lines))
     }
 
     /// The lines `first..=last`, counted from 1, if the file has the first.

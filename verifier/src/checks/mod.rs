@@ -155,8 +155,7 @@ impl<'a> Reading<'a> {
             scanseal_scanners::read(&files, contents)
         });
         let paths = manifest.files.iter().chain(&manifest.configuration).map(|entry| &entry.path);
-        let canary = observations.canary.iter().map(|canary| &canary.path);
-        let locator = Locator::new(&observations.scope_root, paths.chain(canary));
+        let locator = Locator::new(&observations.scope_root, paths.chain(observations.canary_path()));
         Ok(Self { receipt, manifest, rule, scans: scans.collect(), observations, locator })
     }
 

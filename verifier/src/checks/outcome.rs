@@ -7,8 +7,8 @@ use scanseal_schemas::verdict::{Code, Note, NoteCode, Reason};
 use super::Reading;
 use crate::judgement::Tally;
 
-const LOOK_AT_THE_LOG: &str = "The scan job's log has the scanner's own output. The scanner starts in an empty folder, \
-                               so write {cwd}/FILE for files of your own. Correct the cause and scan again.";
+const LOOK_AT_THE_LOG: &str = "Read its output in the scan job's log. It must be on PATH and write to {sarif}, and it \
+                               starts in an empty folder, so name your own files as {cwd}/FILE.";
 
 /// Returns the last try, if it finished.
 pub(super) fn check<'a>(reading: &'a Reading, tally: &mut Tally) -> Option<&'a Scan> {

@@ -25,7 +25,7 @@ pub(super) fn rule(case: &Case, receipt: &Receipt) -> Result<ScannerRule, Reason
 /// Whether a scanner answers for any admitted file.
 pub(super) fn is_required(case: &Case, name: &str) -> bool {
     let rule = case.policy.scanner(name);
-    rule.is_some_and(|rule| case.scope.manifest.admitted().any(|entry| rule.answers_for(&entry.path)))
+    rule.is_some_and(|rule| case.scope.manifest.admitted().any(|entry| rule.answers_for(entry)))
 }
 
 pub(super) fn check_required(case: &Case, judged: &BTreeSet<String>, tally: &mut Tally) {
@@ -43,7 +43,7 @@ pub(super) fn check_required(case: &Case, judged: &BTreeSet<String>, tally: &mut
     let lacking = |rule: &&ScannerRule| !judged.contains(&rule.name) && is_required(case, &rule.name);
     for rule in case.policy.scanners.iter().filter(lacking) {
         let files =
-            case.scope.manifest.admitted().map(|entry| entry.path.clone()).filter(|path| rule.answers_for(path));
+            case.scope.manifest.admitted().filter(|entry| rule.answers_for(entry)).map(|entry| entry.path.clone());
         let message = format!("There is no trusted receipt from {}, which answers for these files.", rule.name);
         tally.object(Reason::new(Code::ReceiptMissing, message, hint).about(files));
         tally.reasons.extend(absent.iter().cloned());

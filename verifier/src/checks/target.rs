@@ -1,10 +1,11 @@
-//! A Strix run is of this scope, and not one left over from another.
+//! The scan is of this scope, and not of another folder or one left over from before.
 
 use std::path::Path;
 
-use scanseal_scanners::Run;
+use scanseal_scanners::{Run, Scan};
+use scanseal_schemas::manifest::Role;
 use scanseal_schemas::observations::Observations;
-use scanseal_schemas::verdict::{Code, Reason};
+use scanseal_schemas::verdict::{Code, CoverageSource, Reason};
 
 use super::Reading;
 use crate::judgement::Tally;
@@ -13,6 +14,23 @@ pub(super) fn check(reading: &Reading, tally: &mut Tally) {
     for run in reading.scans.iter().flat_map(|scan| &scan.runs) {
         tally.reasons.extend(objection(run, &reading.observations));
     }
+    if reading.scans.last().is_some_and(|scan| lists_names_without_reading(reading, scan)) {
+        let message = format!("{} lists changed files as scanned, but read nothing in the scope.", reading.name());
+        let hint =
+            "Give it {scope}, not the checkout. If it cannot be seen reading, set its `coverage = [\"declared\"]`.";
+        tally.object(Reason::new(Code::MismatchTarget, message, hint));
+    }
+}
+
+/// A checkout of the base has the same names with other content. Only a name that the change adds tells them apart.
+fn lists_names_without_reading(reading: &Reading, scan: &Scan) -> bool {
+    let read_nothing =
+        reading.observations.reads.as_ref().is_some_and(|reads| reads.files.is_empty() && reads.gap.is_none());
+    let listed = || scan.declared.iter().filter_map(|place| reading.manifest.entry(reading.locator.locate(place)?));
+    read_nothing
+        && reading.rule.coverage.contains(&CoverageSource::Observed)
+        && listed().any(|entry| entry.role == Role::Admitted)
+        && listed().all(|entry| entry.old_blob.is_some())
 }
 
 fn objection(run: &Run, seen: &Observations) -> Option<Reason> {

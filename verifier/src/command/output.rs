@@ -3,7 +3,7 @@
 use std::env;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -115,9 +115,12 @@ pub fn tell(text: impl Display) {
 /// The end of `main`: an error is printed with its causes, and exits with 2.
 pub fn exit(result: Result<ExitCode>) -> ExitCode {
     result.unwrap_or_else(|error| {
-        let mut page = Page::default();
-        page.lead(Page::BAD, "error:", format_args!("{error:#}"));
-        let _ = write!(anstream::stderr(), "{page}");
+        // Whoever pipes a result into `head` has seen what they wanted.
+        if error.downcast_ref::<io::Error>().is_none_or(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
+            let mut page = Page::default();
+            page.lead(Page::BAD, "error:", format_args!("{error:#}"));
+            let _ = write!(anstream::stderr(), "{page}");
+        }
         ExitCode::from(2)
     })
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use scanseal_ledger::store::{self, Ledger};
 use scanseal_schemas::Sha256;
+use scanseal_schemas::policy::Moment;
 use scanseal_schemas::verdict::{Code, Reason};
 
 use super::{ContextArgs, Output, Setting, TrustArgs};
@@ -25,9 +26,9 @@ pub struct VerifyArgs {
     /// Accept only this receipt, as the scan job announced it; repeatable
     #[arg(long, value_name = "sha256:HEX", value_delimiter = ',')]
     expect_receipt: Vec<String>,
-    /// Judge as of this time (RFC 3339) [default: now]
+    /// Judge as of this time (RFC 3339), or the start of this day in UTC [default: now]
     #[arg(long, value_name = "TIME")]
-    at: Option<Timestamp>,
+    at: Option<Moment>,
     #[command(flatten)]
     context: ContextArgs,
     #[command(flatten)]
@@ -71,7 +72,7 @@ impl VerifyArgs {
             Ok(path) => path,
             Err(reason) => return Ok(Judgement::refusal(reason)),
         };
-        let now = self.at.unwrap_or_else(Timestamp::now);
+        let now = self.at.map_or_else(Timestamp::now, Moment::first);
         let case =
             Case { subject: &subject, git: &setting.git, scope: &scope, policy: &setting.policy, now, pins: &pins };
         let evidence: Vec<_> = self.evidence.iter().flat_map(|path| Evidence::find(path)).collect();

@@ -67,6 +67,10 @@ fn an_excluded_edit_may_not_follow_a_file_that_the_base_moved() {
         World::with(&base, &[("docs/tool.py", "a = 2\n"), ("docs/new.py", "c = 1\n"), ("docs/more/x.py", "d\n")]);
     let world = world.under(&allowing("'excluded'"));
     world.commit("main", &[("docs/tool.py", "a = 1\nb = 2\n")]);
+    let beside =
+        World::with(&[("docs/a", "a\n"), ("docs/b", "b\n")], &[("docs/a.md", "new\n")]).under(&allowing("'excluded'"));
+    beside.commit("main", &[("docs/a", DELETED)]);
+    beside.verify(&[]).is("not-applicable");
     world.verify(&[]).is("not-applicable");
     world.commit("main", &[("docs/tool.py", DELETED), ("src/tool.py", "a = 1\n")]);
     assert_eq!(world.verify(&[]).is("refused stale.base").paths(), ["docs/tool.py"]);
@@ -81,5 +85,20 @@ fn every_admitted_file_needs_a_scanner_unless_it_is_empty() {
     world.judge(&world.scan()).is("pass");
     world.commit("pr", &[("main.go", "package main\n"), ("gen/c.py", "c = 1\n")]);
     assert_eq!(world.judge(&world.scan()).is("refused coverage.unassigned").paths(), ["gen/c.py", "main.go"]);
-    World::with(&[], &[("py.typed", "")]).under(python).verify(&[]).is("refused coverage.unassigned");
+}
+
+#[test]
+fn an_empty_file_that_is_for_no_scanner_may_land_alone() {
+    let policy = "[scope]\nallow_empty = ['excluded']\n[[scanner]]\nname = 'fake'\npaths = ['**/*.py']";
+    let verify = |change| World::with(&[("main.go", "package main\n")], &[change]).under(policy).verify(&[]);
+    verify(("logs/.gitkeep", "")).is("not-applicable");
+    verify(("main.go", "")).is("refused scope.empty");
+    verify(("src/old.py", "")).is("refused receipt.missing");
+}
+
+#[test]
+fn a_scanner_answers_for_what_a_link_of_its_kind_points_to() {
+    let policy = "[[scanner]]\nname = 'fake'\n[[scanner]]\nname = 'py'\npaths = ['**/*.py']";
+    let world = World::with(&[], &[("notes.txt", "import os\n"), ("src/run.py", "-> ../notes.txt")]).under(policy);
+    assert_eq!(world.judge(&world.scan()).is("refused receipt.missing").paths(), ["notes.txt"]);
 }

@@ -42,11 +42,36 @@ fn a_file_that_could_not_be_parsed_is_not_covered() {
 }
 
 #[test]
+fn a_read_does_not_count_against_the_scanners_own_complete_list() {
+    let world = World::new();
+    let scan = world.scan().by("bandit").but(|scan| scan.sarif["properties"] = json!({"metrics": {"src/a.py": {}}}));
+    assert_eq!(world.judge(&scan).is("refused coverage.missing").paths(), ["src/b.py"]);
+}
+
+#[test]
+fn a_list_of_names_that_the_base_has_too_needs_a_read() {
+    let mut world =
+        World::with(&[("same.py", "x\n")], &[("src/old.py", "OLD = 2\n")]).under("[scope]\ncontext = ['**']");
+    let unread = declaring(&world.scan(), "src/old.py").reading(&[]);
+    world.judge(&unread).is("refused mismatch.target");
+    world.judge(&declaring(&unread, "same.py")).is("refused coverage.missing");
+    world.judge(&unread.reading(&["src/old.py"])).is("pass");
+    world.judge(&unread.but(|scan| scan.seen.reads = None)).is("pass");
+    world.judge(&unread.but(|scan| scan.seen.reads.as_mut().unwrap().gap = Some("overflow".into()))).is("pass");
+    world.set_policy("[scope]\ncontext = ['**']\n[[scanner]]\nname = 'fake'\ncoverage = ['declared']");
+    world.judge(&unread).is("pass");
+    let added = World::with(&[], &CHANGE[..1]);
+    added.judge(&declaring(&added.scan(), "src/a.py").reading(&[])).is("pass");
+}
+
+#[test]
 fn the_hint_says_why_nothing_was_seen() {
     let mut world = World::new();
     let scan = world.scan().reading(&[]);
     let hint = |world: &World, scan: &Forged| world.judge(scan).is("refused coverage.missing").reasons[0].hint.clone();
-    assert!(hint(&world, &scan).contains("ignore files"));
+    assert!(hint(&world, &scan).contains("{scope}"));
+    assert!(hint(&world, &scan.reading(&["src/a.py"])).contains("ignore files"));
+    assert!(hint(&world, &declaring(&scan, "src/a.py")).contains("ignore files"));
     assert!(hint(&world, &scan.but(|scan| scan.seen.reads = None)).contains("not watched"));
     let overflow = scan.but(|scan| scan.seen.reads.as_mut().unwrap().gap = Some("raise max_queued_events".into()));
     assert!(hint(&world, &overflow).contains("max_queued_events"));

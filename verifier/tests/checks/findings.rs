@@ -69,6 +69,29 @@ fn changed_lines_leaves_old_findings_alone() {
 }
 
 #[test]
+fn line_numbers_are_not_believed_where_scanners_count_lines_differently() {
+    for ending in ["\r", "\u{2028}"] {
+        let world = World::with(&[("a.py", "1\n2\n3\n4\n")], &[("a.py", "new\n1\n2\n3\n4\n")]);
+        let world = world.under("[[scanner]]\nname = 'fake'\nfindings = 'changed-lines'");
+        let old_text = fingerprint(&world, result("error", "a.py", 3));
+        world.commit("pr", &[("a.py", &format!("{ending}{ending}eval(x)\n1\n2\n3\n4\n"))]);
+        let report = world.judge(&world.scan().finding(result("error", "a.py", 3)));
+        assert_ne!(report.is("fail finding.blocking").findings[0].fingerprint, old_text);
+    }
+}
+
+#[test]
+fn a_finding_in_a_file_that_was_never_given_is_unbound() {
+    let change = [("a.py", "x\n"), ("NOTES.md", "prose\n"), ("src/old.py", crate::world::DELETED), (".bandit", "lax")];
+    let world = World::with(&[(".bandit", "strict")], &change);
+    for (uri, expected) in
+        [("NOTES.md", "refused finding.unbound"), ("src/old.py", "refused finding.unbound"), (".bandit", "pass")]
+    {
+        world.judge(&world.scan().finding(result("error", uri, 1))).is(expected);
+    }
+}
+
+#[test]
 fn suppressions_are_listed_or_ignored() {
     let mut world = World::new();
     let scan =

@@ -93,7 +93,7 @@ impl Forged {
             started_at,
             ended_at,
             files: Vec::new(),
-            findings: scanseal_scanners::finding_set(scope.manifest.rules, []),
+            findings: scanseal_scanners::finding_set(scope.manifest.rules, SCOPE_ROOT, None, []),
             execution: Execution { runner: Runner::Signer, watched: true, confined: false, transport: None },
             policy: None,
         };
@@ -169,7 +169,12 @@ impl Forged {
             let files: Vec<_> = receipt.files.iter().filter(|file| file.of_try == Some(number)).collect();
             scanseal_scanners::read(&files, &Folder::new(folder)).records
         });
-        receipt.findings = scanseal_scanners::finding_set(receipt.rules, &records.collect::<Vec<_>>());
+        receipt.findings = scanseal_scanners::finding_set(
+            receipt.rules,
+            &self.seen.scope_root,
+            self.seen.canary_path(),
+            &records.collect::<Vec<_>>(),
+        );
         (self.lie)(&mut receipt);
         fs::write(folder.join(layout::RECEIPT), self.key.seal(&receipt.to_payload()).bytes()).unwrap();
     }
