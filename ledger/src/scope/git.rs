@@ -184,7 +184,7 @@ fn command(dir: &Path) -> Command {
     let mut command = Command::new("git");
     command.arg("-C").arg(dir).args(["--no-replace-objects", "-c", "core.bigFileThreshold=16m"]);
     command.args(["-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=16m"]);
-    command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_GRAFT_FILE", "/dev/null")]);
+    command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_GRAFT_FILE", "/dev/null/none")]);
     // Inside a hook, the first three would name another repository than `dir`.
     for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"].iter().chain(SECRET_VARIABLES) {
         command.env_remove(name);

@@ -14,6 +14,7 @@ use super::branch::{Branch, Step};
 use super::index::Index;
 use super::landed::{Landed, REVIEW_BY_HAND};
 use super::policies::Policies;
+use super::read_ahead::ReadAhead;
 use crate::{Authentic, History};
 
 /// How far down a merged branch to look for a head that was scanned.
@@ -29,6 +30,7 @@ pub(super) struct Grader<'a> {
     index: Index<'a>,
     /// The diffs of the steps that a range may still reach.
     diffs: BTreeMap<usize, Rc<Diff>>,
+    ahead: ReadAhead,
 }
 
 impl<'a> Grader<'a> {
@@ -39,7 +41,8 @@ impl<'a> Grader<'a> {
         policies: &'a Policies<'a>,
         history: &'a History<'a>,
     ) -> Self {
-        Self { git, repository, branch, policies, history, index: Index::of(&history.entries), diffs: BTreeMap::new() }
+        let (ahead, index) = (ReadAhead::start(git, branch), Index::of(&history.entries));
+        Self { git, repository, branch, policies, history, index, diffs: BTreeMap::new(), ahead }
     }
 
     /// Grades the landing that ends with this step: the step alone, or a range that was scanned as one change.
@@ -186,7 +189,8 @@ impl<'a> Grader<'a> {
             return Ok(Rc::clone(known));
         }
         let step = &self.branch.steps[position];
-        let diff = Rc::new(self.git.diff(step.before.map(|before| before.tree), step.after.tree)?);
+        let read = || self.git.diff(step.before.map(|before| before.tree), step.after.tree);
+        let diff = Rc::new(self.ahead.take(position).map_or_else(read, Ok)?);
         self.diffs.insert(position, Rc::clone(&diff));
         Ok(diff)
     }

@@ -6,6 +6,7 @@ mod grading;
 mod index;
 mod landed;
 mod policies;
+mod read_ahead;
 
 use std::collections::{BTreeMap, BTreeSet};
 

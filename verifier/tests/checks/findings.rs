@@ -128,6 +128,17 @@ fn a_fingerprint_follows_the_flagged_text_and_nothing_else() {
 }
 
 #[test]
+fn a_fingerprint_does_not_depend_on_the_other_findings() {
+    let world = World::new();
+    let results = [result("error", "src/a.py", 1), result("error", "src/b.py", 1)];
+    let together = world.judge(&world.scan().finding(results[0].clone()).finding(results[1].clone())).findings;
+    assert_eq!(
+        Vec::from_iter(together.into_iter().map(|one| one.fingerprint)),
+        results.map(|one| fingerprint(&world, one))
+    );
+}
+
+#[test]
 fn a_finding_with_no_text_is_tied_to_the_content() {
     let world = World::with(&[], &[("a.py", "one")]);
     let before = [result("error", "a.py", 2), result("error", "go.mod", 1)].map(|result| fingerprint(&world, result));

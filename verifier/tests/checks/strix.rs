@@ -129,7 +129,9 @@ fn only_the_transcript_counts_unless_it_was_compacted() {
     };
     let clean = "1.5.3/clean-substantive";
     assert!(world.judge(&shown(clean, 8, true)).is("pass").note("coverage.compacted").is_none());
-    assert_eq!(world.judge(&shown(clean, 7, false)).is("refused coverage.missing").paths(), [FILES[2]]);
+    let short = world.judge(&shown(clean, 7, false));
+    assert_eq!(short.is("refused coverage.missing").paths(), [FILES[2]]);
+    assert!(short.reasons[0].message.contains("less than 80%"));
     world.judge(&shown("1.5.3/low-finding-only", 0, false)).is("refused coverage.missing");
     assert_eq!(world.judge(&shown(clean, 0, true)).is("pass").note("coverage.compacted").unwrap().paths.len(), 1);
     world.judge(&shown(clean, 0, true).reading(&[])).is("refused coverage.missing");
