@@ -27,18 +27,25 @@ pub(crate) fn bandit(bench: &Bench) -> Result<()> {
     let scan = "bandit -q --exit-zero -f sarif -r";
     let watched = format!("scanseal run {CONTEXT} {SEAL} --policy policy.toml -- {scan} {{scope}} -o {{sarif}}");
     let alone = format!("{scan} {} -o alone.sarif", bench.path("work/tree").display());
-    let [watched, alone] = bench.compare(11, [Job::new(watched, "evidence"), Job::new(alone, "")])?;
-    let added = (watched.seconds / alone.seconds - 1.0) * 100.0;
-    println!("  {count} files: scanseal run {watched}; bandit alone {alone}: {added:+.1}%, scope and signing included");
+    // bandit's own time varies by more than all that is added, so that is measured by itself too.
+    let around = reading_everything(bench, "other")?;
+    let [watched, alone, around] = bench.compare(11, [Job::new(watched, "evidence"), Job::new(alone, ""), around])?;
+    let (added, share) = ((watched.seconds / alone.seconds - 1.0) * 100.0, around.seconds / alone.seconds * 100.0);
+    println!("  {count} files: scanseal run {watched}; bandit alone {alone}: {added:+.1}%");
+    println!("  all of `run` around `grep -r` on the same files: {around}, or {share:.1}% of bandit's time");
+    Ok(())
+}
+
+pub(crate) fn events(bench: &Bench) -> Result<()> {
+    bench.pull_request(files(200_000, 1))?;
+    let cost = bench.measure(1, reading_everything(bench, "evidence")?)?;
+    println!("  200,000 files read by `grep -r`, with no event lost: scanseal run {cost}");
     Ok(())
 }
 
 /// It passes only if every read was seen, since the scanner lists no file.
-pub(crate) fn events(bench: &Bench) -> Result<()> {
-    bench.pull_request(files(200_000, 1))?;
+fn reading_everything(bench: &Bench, out: &'static str) -> Result<Job> {
     fs::write(bench.path("clean.sarif"), clean_sarif([]))?;
-    let scanner = r#"grep -r absent "$SCANSEAL_SCOPE"; cp "$SCANSEAL_CWD/clean.sarif" "$SCANSEAL_SARIF""#;
-    let run = Job::new(format!("scanseal run {CONTEXT} {SEAL} -- sh -c"), "evidence").then(scanner);
-    println!("  200,000 files read by `grep -r`, with no event lost: scanseal run {}", bench.measure(1, run)?);
-    Ok(())
+    let scanner = r#"grep -r no-such-text "$SCANSEAL_SCOPE"; cp "$SCANSEAL_CWD/clean.sarif" "$SCANSEAL_SARIF""#;
+    Ok(Job::new(format!("scanseal run {CONTEXT} {} -- sh -c", SEAL.replace("evidence", out)), out).then(scanner))
 }

@@ -166,3 +166,15 @@ fn the_signed_finding_set_must_be_the_one_in_the_files() {
     let scan = world.scan().but(|scan| scan.lie = |receipt| receipt.findings.digest = Sha256::of(b"other"));
     world.judge(&scan).is("refused mismatch.findings");
 }
+
+#[test]
+fn an_audit_judges_a_waiver_at_the_time_of_the_scan() {
+    let world = World::new();
+    let scan = world.scan().finding(result("error", "src/a.py", 1));
+    let waived = world.verify(&[world.log(&scan)]).findings.remove(0).fingerprint;
+    // The scan ends half a second after the commit's date.
+    let until =
+        |time| format!("[[waiver]]\nfingerprint = '{waived}'\nreason = 'r'\nexpires = 2027-01-10T12:00:{time}Z");
+    assert_eq!(world.audit(&until("01")), "exact");
+    assert_eq!(world.audit(&until("00.2")), "non-passing finding.blocking");
+}

@@ -1,10 +1,13 @@
 //! The signature and the statement.
 
 use std::fs;
+use std::process::ExitCode;
 
 use scanseal_schemas::bundle::Bundle;
 use scanseal_schemas::limits;
 use scanseal_schemas::receipt::{Receipt, layout};
+use scanseal_schemas::verdict::{Code, Reason};
+use scanseal_verifier::Judgement;
 use serde_json::{Value, json};
 
 use crate::forge::Key;
@@ -118,4 +121,11 @@ fn each_receipt_of_a_set_is_checked_as_strictly() {
         folders[spoiled] = world.write(&scans[spoiled].but(|scan| scan.receipt.pr = Some(8)));
         world.verify(&folders).is("refused mismatch.pr");
     }
+}
+
+#[test]
+fn a_refusal_keeps_its_reason_and_its_exit_code() {
+    let refusal = Judgement::refusal(Reason::new(Code::LedgerFork, "It forked.", "Look into it."));
+    refusal.report().is("refused ledger.fork");
+    assert_eq!(refusal.exit_code(), ExitCode::from(3));
 }
