@@ -61,7 +61,6 @@ impl Args {
         seal.try_ledger()?;
         let secrets = seal.secrets();
         let receipt = scanseal_signer::run(&target(&setting, &scope), &workspace, &options(&secrets), &mut seal.draft)?;
-        drop(workspace);
         seal.finish(&scope, &receipt)
     }
 }

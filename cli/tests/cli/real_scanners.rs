@@ -18,7 +18,9 @@ fn judges_a_change(name: &str, ignore_everything: (&str, &str)) {
     judge("pass");
     lab.commit(&[BAD, ignore_everything], "Add a hook");
     assert_eq!(judge("fail finding.blocking")["findings"][0]["path"], BAD.0);
-    lab.commit(&[(BAD.0, "def hook(text):\n    \"\"\"\n    return (text\n")], "Break it");
+    // semgrep parses only a file with a word that one of its rules looks for.
+    let broken = "def broken(:\n  \"\"\"\nimport os\n\n\ndef store(root, name):\n    return os.system(\"mv \" + name + \" \" + root)\n";
+    lab.commit(&[(BAD.0, broken)], "Break it");
     assert_eq!(judge("refused coverage.missing")["reasons"][0]["paths"][0], BAD.0);
 }
 
