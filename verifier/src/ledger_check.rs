@@ -25,12 +25,9 @@ pub fn check_ledger(path: &Path, trust: &Trust, saved: Option<&Checkpoint>) -> R
     Ok(tally.conclude(Verdict::Pass, summary))
 }
 
-/// Damage is a refusal. Anything else, such as a file that is not there, stays an error.
+/// The refusal for an error of the ledger file, if it is one.
 pub(crate) fn objection(error: Error) -> Result<Reason> {
-    match error.code() {
-        Some(code) => Ok(crate::command::ledger_reason(code, &error)),
-        None => Err(error.into()),
-    }
+    crate::command::ledger_reason(error.code(), error)
 }
 
 fn examine(path: &Path, trust: &Trust, saved: Option<&Checkpoint>, tally: &mut Tally) -> Result<String, Error> {

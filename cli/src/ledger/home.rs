@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use scanseal_ledger::log::Checkpoint;
-use scanseal_remote::{Error, Home};
+use scanseal_remote::Home;
 use scanseal_schemas::Sha256;
 use scanseal_schemas::bundle::Bundle;
 use scanseal_schemas::verdict::{Code, Reason};
@@ -14,7 +14,7 @@ use scanseal_verifier::render::count;
 use scanseal_verifier::{Judgement, Trust};
 use serde_json::json;
 
-use super::{LedgerArgs, Trusted, in_git_dir, signing_key};
+use super::{LedgerArgs, Trusted, done, in_git_dir, signing_key};
 
 /// Lends the verifier's trust to the `remote` crate, which lies on the same floor and cannot import it.
 pub(crate) struct Judge<'a>(pub(crate) &'a Trust);
@@ -49,13 +49,13 @@ impl Push {
         let (home, origin) = (open_here(&self.url)?, policy.ledger.origin.as_deref());
         let pushed = match scanseal_remote::push(&home, &self.ledger.open()?, None, origin, &key, &Judge(&trust)) {
             Ok(pushed) => pushed,
-            Err(error) => return self.ledger.format.verdict(&Judgement::refusal(objection(error)?)),
+            Err(error) => return self.ledger.format.verdict(&Judgement::refusal(ledger_reason(error.code(), error)?)),
         };
         let (added, origin, size) = (pushed.added, pushed.checkpoint.origin(), pushed.checkpoint.size());
         let sentence =
             format!("Added {} to the log `{origin}`, which now has {size}.", count(added as usize, "receipt"));
         let facts = json!({"schema": "scanseal.push/v1", "added": added, "present": pushed.present, "origin": origin, "size": size});
-        self.ledger.done(sentence, facts)
+        done(self.ledger.format, sentence, facts)
     }
 }
 
@@ -79,14 +79,14 @@ impl Pull {
         let (home, (trust, _)) = (open_here(&self.url)?, self.trusted.read()?);
         let pulled = match scanseal_remote::pull(&home, &self.ledger, &Judge(&trust)) {
             Ok(pulled) => pulled,
-            Err(error) => return self.format.verdict(&Judgement::refusal(objection(error)?)),
+            Err(error) => return self.format.verdict(&Judgement::refusal(ledger_reason(error.code(), error)?)),
         };
         let checkpoint = pulled.checkpoint.with_context(|| format!("there is no log at {home}; check the URL"))?;
         let (added, origin, size) = (pulled.added, checkpoint.origin(), checkpoint.size());
         let sentence =
             format!("Copied {} from the log `{origin}`, which has {size}.", count(added as usize, "new receipt"));
         let facts = json!({"schema": "scanseal.pull/v1", "added": added, "origin": origin, "size": size});
-        LedgerArgs { ledger: None, format: self.format }.done(sentence, facts)
+        done(self.format, sentence, facts)
     }
 }
 
@@ -97,7 +97,7 @@ pub(crate) fn pull_for_verify(
     given: Option<&Path>,
 ) -> Result<Result<Option<PathBuf>, Reason>> {
     let Some(url) = &setting.policy.ledger.url else { return Ok(Ok(given.map(Path::to_owned))) };
-    let home = Home::open(url, Some(setting.git.dir())).context("the policy's `[ledger] url` is unusable")?;
+    let home = of_policy(url, setting)?;
     let own_mirror = || in_git_dir(&setting.git, &format!("mirror-{:.12}.redb", Sha256::of(url.as_bytes())));
     let mirror = given.map_or_else(own_mirror, |path| Ok(path.to_owned()))?;
     Ok(match scanseal_remote::pull(&home, &mirror, &Judge(trust)) {
@@ -106,19 +106,16 @@ pub(crate) fn pull_for_verify(
             let hint = "Read the scan job's log for why it could not push, and run it again.";
             Err(Reason::new(Code::LedgerUnlogged, format!("The shared log at {home} is empty."), hint))
         }
-        Err(error) => Err(objection(error)?),
+        Err(error) => Err(ledger_reason(error.code(), error)?),
     })
+}
+
+/// The home that a policy names, with the credentials of the repository in question.
+pub(crate) fn of_policy(url: &str, setting: &Setting) -> Result<Home> {
+    Home::open(url, Some(setting.git.dir())).context("the policy's `[ledger] url` is unusable")
 }
 
 /// The credentials of the checkout that the user stands in apply, if there is one.
 fn open_here(url: &str) -> Result<Home> {
     Ok(Home::open(url, Some(Path::new(".")))?)
-}
-
-/// A log that is not what it should be is a refusal. One that cannot be reached is an error.
-fn objection(error: Error) -> Result<Reason> {
-    match error.code() {
-        Some(code) => Ok(ledger_reason(code, &error)),
-        None => Err(error.into()),
-    }
 }

@@ -10,7 +10,7 @@ use scanseal_verifier::render::count;
 use scanseal_verifier::{Evidence, Judgement, check_ledger};
 use serde_json::json;
 
-use super::{LedgerArgs, Trusted, find, signing_key};
+use super::{LedgerArgs, Trusted, done, find, signing_key};
 
 /// Check every entry and the signed checkpoint, and print a verdict on the ledger
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ impl Import {
         }
         let present = evidence.len() - added;
         let sentence = format!("Added {}; {present} had been logged before.", count(added, "receipt"));
-        self.ledger.done(sentence, json!({"schema": "scanseal.import/v1", "added": added, "present": present}))
+        done(self.ledger.format, sentence, json!({"schema": "scanseal.import/v1", "added": added, "present": present}))
     }
 }
 
@@ -107,7 +107,8 @@ impl Export {
         let entry = find(&ledger, &self.digest)?;
         ledger.export(entry.index, &self.out)?;
         let (digest, out) = (entry.digest.tagged(), self.out.display().to_string());
-        self.ledger.done(
+        done(
+            self.ledger.format,
             format!("Wrote {digest} to {out}."),
             json!({"schema": "scanseal.export/v1", "digest": digest, "out": out}),
         )
@@ -132,6 +133,6 @@ impl Prune {
         let pruned = Ledger::open_for_append(&self.ledger.path()?, None)?.prune(entry.index, &self.files)?;
         let (digest, files) = (entry.digest.tagged(), count(pruned.len(), "file"));
         let sentence = format!("Erased {files} of {digest} from this ledger. Copies elsewhere are untouched.");
-        self.ledger.done(sentence, json!({"schema": "scanseal.prune/v1", "digest": digest, "pruned": pruned}))
+        done(self.ledger.format, sentence, json!({"schema": "scanseal.prune/v1", "digest": digest, "pruned": pruned}))
     }
 }

@@ -63,16 +63,16 @@ impl LedgerArgs {
     fn open(&self) -> Result<Ledger> {
         Ok(Ledger::open(&self.path()?)?)
     }
+}
 
-    /// Prints what was done, as a sentence or as JSON.
-    fn done(&self, sentence: String, facts: serde_json::Value) -> Result<ExitCode> {
-        self.format.result(&facts, |_| {
-            let mut page = Page::default();
-            page.line(sentence);
-            page
-        })?;
-        Ok(ExitCode::SUCCESS)
-    }
+/// Prints what was done, as a sentence or as JSON.
+fn done(format: Format, sentence: String, facts: serde_json::Value) -> Result<ExitCode> {
+    format.result(&facts, |_| {
+        let mut page = Page::default();
+        page.line(sentence);
+        page
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 #[derive(clap::Args)]

@@ -74,9 +74,7 @@ impl SealArgs {
     pub(crate) fn prepare<'a>(&'a self, setting: &'a Setting) -> Result<Seal<'a>> {
         let signer = self.signer.open(&setting.policy)?;
         let trust = self.signer.trust(&setting.policy, &signer)?;
-        let open_home =
-            |url: &String| Home::open(url, Some(setting.git.dir())).context("the policy's `[ledger] url` is unusable");
-        let home = setting.policy.ledger.url.as_ref().map(open_home).transpose()?;
+        let home = setting.policy.ledger.url.as_ref().map(|url| ledger::home::of_policy(url, setting)).transpose()?;
         let ledger = self.ledger.clone().map_or_else(|| ledger::in_git_dir(&setting.git, ledger::FILE_NAME), Ok)?;
         Ok(Seal { args: self, setting, signer, trust, ledger, home, draft: self.claim()? })
     }

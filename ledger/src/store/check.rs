@@ -46,11 +46,6 @@ impl Ledger {
         })
     }
 
-    /// Checks that the receipts are all there and give the checkpoint's root, without reading their files.
-    pub fn check_tree(&self) -> Result<(), Error> {
-        self.read(|snapshot| snapshot.walk(|_, _| Ok(())))
-    }
-
     /// Checks that the log has only grown since `saved`. The caller judges both signatures.
     pub fn check_extends(&self, saved: &Checkpoint) -> Result<(), Error> {
         self.read(|snapshot| {

@@ -133,7 +133,6 @@ fn edits_to_the_log_are_found_by_the_cheap_check() {
         fs::write(&path, &whole).unwrap();
         edit(&path, change);
         let ledger = Ledger::open(&path).unwrap();
-        assert_eq!(first_bad_entry(ledger.check_tree()), entry);
         assert_eq!(first_bad_entry(ledger.entries()), entry);
         assert_eq!(first_bad_entry(ledger.check()), entry);
     }

@@ -125,8 +125,9 @@ pub fn exit(result: Result<ExitCode>) -> ExitCode {
     })
 }
 
-/// The reason for a log that is damaged, shorter or different, or that holds what it should not.
-pub fn ledger_reason(code: Code, error: &dyn Display) -> Reason {
+/// A log that is damaged, shorter or different has a code, and is a refusal. One that cannot be reached stays an error.
+pub fn ledger_reason(code: Option<Code>, error: impl std::error::Error + Send + Sync + 'static) -> Result<Reason> {
+    let Some(code) = code else { return Err(error.into()) };
     let hint = match code {
         Code::LedgerRollback | Code::LedgerFork => {
             "Keep both copies, and find out who could write to the log. Receipts may have been removed."
@@ -134,7 +135,7 @@ pub fn ledger_reason(code: Code, error: &dyn Display) -> Reason {
         Code::ReceiptUntrusted => "If the signer is yours, name it with --trusted-key or in --policy.",
         _ => "Keep this copy for study. Restore the ledger from a backup, or pull a new one from its shared home.",
     };
-    Reason::new(code, error.to_string(), hint)
+    Ok(Reason::new(code, error.to_string(), hint))
 }
 
 /// A bar on stderr that shows only on a terminal, and only once the work has taken a while.
