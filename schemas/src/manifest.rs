@@ -82,6 +82,8 @@ pub mod rule {
     pub const SCANNER_CONFIGURATION: &str = "builtin:scanner-configuration";
     pub const POLICY: &str = "builtin:policy";
     pub const LINK_TARGET: &str = "builtin:link-target";
+    #[doc(hidden)]
+    pub const PROSE: &str = "default:prose";
 }
 
 words! {

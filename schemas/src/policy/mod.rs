@@ -1,52 +1,57 @@
 //! The policy: who is trusted, what is in scope, and what a scan must show.
 
+#[doc(hidden)]
+pub mod definition;
+mod file;
 mod patterns;
 mod scanner;
 mod time;
 mod trust;
+mod waiver;
 
-use std::collections::BTreeSet;
-
-use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use definition::{Definition, ScannerTable};
+use file::{PolicyFile, RepositoryTable, ScopeTable};
 pub use patterns::Patterns;
 pub use scanner::{Canary, FindingScope, ScannerRule, Suppressed};
 pub use time::{MaxAge, Moment};
 pub use trust::{Identity, KeyRule, LedgerRule, Validity};
+pub use waiver::Waiver;
+#[doc(hidden)]
+pub use waiver::WaiverTable;
 
+use crate::manifest::{Entry, Role, rule};
 use crate::{Invalid, PublicKey, Sha256};
 
 /// Where a repository keeps its policy.
 pub const POLICY_PATH: &str = ".scanseal/policy.toml";
+/// The folder of the policy. All that is in it counts as scanner configuration.
+#[doc(hidden)]
+pub const POLICY_FOLDER: &str = ".scanseal/";
 
 /// A policy file. The default value is the strict policy that applies when there is none.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(from = "PolicyFile")]
+#[schemars(with = "PolicyFile")]
 pub struct Policy {
-    /// The format's version: 1.
-    version: u32,
-    #[serde(default)]
     pub scope: ScopeRule,
-    #[serde(default)]
     pub freshness: Freshness,
-    #[serde(default, rename = "key")]
     pub keys: Vec<KeyRule>,
-    #[serde(default, rename = "identity")]
     pub identities: Vec<Identity>,
     /// With none listed, any one scanner must cover everything.
-    #[serde(default, rename = "scanner")]
     pub scanners: Vec<ScannerRule>,
-    #[serde(default, rename = "waiver")]
+    /// The waivers that name a fingerprint and no count.
     pub waivers: Vec<Waiver>,
-    #[serde(default)]
     pub ledger: LedgerRule,
-    #[serde(default, rename = "repository")]
-    repositories: Vec<RepositoryRule>,
     /// The digest of the text that this was read from.
-    #[serde(skip)]
     pub digest: Option<Sha256>,
+    unassigned: Unassigned,
+    /// The whole table of each of `scanners`.
+    scanner_tables: Vec<ScannerTable>,
+    other_waivers: Vec<WaiverTable>,
+    repositories: Vec<RepositoryTable>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -56,7 +61,7 @@ pub struct ScopeRule {
     pub exclude: Patterns,
     /// Takes an excluded path back in.
     pub include: Patterns,
-    /// Unchanged files that the scanner is given too.
+    /// Files that the scanner is given too, and need not cover.
     pub context: Patterns,
     /// The kinds of change that may land with no file admitted.
     pub allow_empty: Vec<EmptyKind>,
@@ -68,6 +73,18 @@ words! {
         Excluded = "excluded",
         Deleted = "deleted",
         Link = "link",
+    }
+}
+
+words! {
+    /// What a changed file that no scanner answers for does.
+    #[doc(hidden)]
+    #[derive(Default)]
+    Unassigned {
+        #[default]
+        Refuse = "refuse",
+        /// A file of a kind that holds only data or settings counts as excluded.
+        RefuseCode = "refuse-code",
     }
 }
 
@@ -91,67 +108,26 @@ words! {
     }
 }
 
-/// Accepts one finding for a time.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Waiver {
-    pub fingerprint: String,
-    pub reason: String,
-    /// A date lasts to the end of that day, in UTC.
-    pub expires: Moment,
-}
-
-impl Waiver {
-    /// Whether it still holds at `time`.
-    pub fn holds_at(&self, time: Timestamp) -> bool {
-        time <= self.expires.last()
+impl From<PolicyFile> for Policy {
+    fn from(file: PolicyFile) -> Self {
+        let mut policy = Self {
+            freshness: file.freshness,
+            keys: file.keys,
+            identities: file.identities,
+            ledger: file.ledger,
+            repositories: file.repositories,
+            ..Self::default()
+        };
+        policy.apply(file.scope, file.scanners, file.waivers);
+        policy
     }
-}
-
-/// What one repository does differently under a central policy.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct RepositoryRule {
-    /// `OWNER/NAME`.
-    name: String,
-    /// Each key given replaces that key of the shared scope.
-    #[serde(default)]
-    scope: ScopeOverride,
-    /// If any are given, they replace the shared scanners.
-    #[serde(default, rename = "scanner")]
-    scanners: Vec<ScannerRule>,
-    /// Added to the shared waivers.
-    #[serde(default, rename = "waiver")]
-    waivers: Vec<Waiver>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct ScopeOverride {
-    exclude: Option<Patterns>,
-    include: Option<Patterns>,
-    context: Option<Patterns>,
-    allow_empty: Option<Vec<EmptyKind>>,
 }
 
 impl Policy {
     /// Reads and checks a policy, with every `[[repository]]` block in it.
     pub fn parse(text: &str) -> Result<Self, Invalid> {
-        #[derive(Deserialize)]
-        struct Version {
-            version: Option<toml::Value>,
-        }
-
-        // The version comes first, so that a newer policy is not blamed for its unknown keys.
-        match toml::from_str::<Version>(text).map_err(|error| describe(&error, text))?.version {
-            Some(toml::Value::Integer(1)) => {}
-            Some(toml::Value::Integer(other)) => {
-                return Err(Invalid(format!("it has `version = {other}`, and this scanseal reads version 1")));
-            }
-            _ => return Err(Invalid("it must start with `version = 1`, with no quotes".into())),
-        }
-        let policy: Self = toml::from_str(text).map_err(|error| describe(&error, text))?;
-        policy.check().map_err(Invalid)?;
+        let policy = Self::from(PolicyFile::parse(text)?);
+        policy.ledger_keys()?;
         Ok(Self { digest: Some(Sha256::of(text.as_bytes())), ..policy })
     }
 
@@ -159,17 +135,7 @@ impl Policy {
     pub fn for_repository(mut self, name: &str) -> Self {
         let blocks = std::mem::take(&mut self.repositories);
         if let Some(block) = blocks.into_iter().find(|block| block.name.eq_ignore_ascii_case(name)) {
-            let (own, shared) = (block.scope, self.scope);
-            self.scope = ScopeRule {
-                exclude: own.exclude.unwrap_or(shared.exclude),
-                include: own.include.unwrap_or(shared.include),
-                context: own.context.unwrap_or(shared.context),
-                allow_empty: own.allow_empty.unwrap_or(shared.allow_empty),
-            };
-            if !block.scanners.is_empty() {
-                self.scanners = block.scanners;
-            }
-            self.waivers.extend(block.waivers);
+            self.apply(block.scope, block.scanners, block.waivers);
         }
         self
     }
@@ -192,37 +158,62 @@ impl Policy {
         self.ledger.keys.iter().map(resolve).collect()
     }
 
-    fn check(&self) -> Result<(), String> {
-        debug_assert_eq!(self.version, 1);
-        unique("[[key]]", self.keys.iter().map(|key| key.name.clone()))?;
-        unique("[[repository]]", self.repositories.iter().map(|block| block.name.to_ascii_lowercase()))?;
-        self.keys.iter().try_for_each(|key| key.validity().check(&key.name))?;
-        self.identities.iter().try_for_each(Identity::check)?;
-        self.ledger.check()?;
-        self.ledger_keys().map_err(|invalid| invalid.0)?;
-        let blocks = self.repositories.iter().map(|block| (&block.scanners, &block.waivers));
-        for (scanners, waivers) in blocks.chain([(&self.scanners, &self.waivers)]) {
-            unique("[[scanner]]", scanners.iter().map(|scanner| scanner.name.clone()))?;
-            scanners.iter().try_for_each(ScannerRule::check)?;
-            if let Some(waiver) = waivers.iter().find(|waiver| waiver.reason.trim().is_empty()) {
-                return Err(format!("the waiver of `{}` needs a reason", waiver.fingerprint));
+    fn apply(&mut self, scope: ScopeTable, scanners: Vec<ScannerTable>, waivers: Vec<WaiverTable>) {
+        let shared = std::mem::take(&mut self.scope);
+        self.scope = ScopeRule {
+            exclude: scope.exclude.unwrap_or(shared.exclude),
+            include: scope.include.unwrap_or(shared.include),
+            context: scope.context.unwrap_or(shared.context),
+            allow_empty: scope.allow_empty.unwrap_or(shared.allow_empty),
+        };
+        self.unassigned = scope.unassigned.unwrap_or(self.unassigned);
+        if !scanners.is_empty() {
+            self.scanners = scanners.iter().map(ScannerTable::rule).collect();
+            self.scanner_tables = scanners;
+        }
+        for table in waivers {
+            match table.by_fingerprint().filter(|_| table.count.is_none()) {
+                Some(waiver) => self.waivers.push(waiver),
+                None => self.other_waivers.push(table),
             }
         }
-        Ok(())
     }
 }
 
-fn unique(table: &str, mut names: impl Iterator<Item = String>) -> Result<(), String> {
-    let mut seen = BTreeSet::new();
-    names.try_for_each(|name| match name.trim().is_empty() {
-        true => Err(format!("a {table} has an empty name")),
-        false if seen.insert(name.clone()) => Ok(()),
-        false => Err(format!("more than one {table} is named `{name}`")),
-    })
-}
+#[doc(hidden)]
+impl Policy {
+    /// The definition of a scanner that the policy accepts.
+    pub fn definition(&self, name: &str) -> Option<Definition> {
+        let rule = self.scanner(name)?;
+        let table = self.scanner_tables.iter().find(|table| table.name == name);
+        let mut definition = table.map_or_else(|| Definition::named(name), ScannerTable::definition);
+        // `scanners` is public, so a caller may have edited it since the table was read.
+        if rule.findings == FindingScope::ChangedLines {
+            definition.blocks = definition::Blocks::ChangedLines;
+        }
+        definition.rule = rule;
+        Some(definition)
+    }
 
-/// Gives the line's number but not its text, which may be a key that was pasted in by mistake.
-fn describe(error: &toml::de::Error, text: &str) -> Invalid {
-    let line = error.span().map(|span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
-    Invalid(line.map_or_else(|| error.message().into(), |line| format!("line {line}: {}", error.message())))
+    /// The definitions of the listed scanners.
+    pub fn definitions(&self) -> Vec<Definition> {
+        self.scanners.iter().filter_map(|rule| self.definition(&rule.name)).collect()
+    }
+
+    pub fn unassigned(&self) -> Unassigned {
+        self.unassigned
+    }
+
+    pub fn all_waivers(&self) -> Vec<WaiverTable> {
+        self.waivers.iter().map(WaiverTable::from).chain(self.other_waivers.iter().cloned()).collect()
+    }
+
+    /// Whether a scanner must cover a file of a change. Prose is excluded for all but those that read it.
+    pub fn must_cover(&self, scanner: &Definition, entry: &Entry) -> bool {
+        let is_its_prose = scanner.reads_prose
+            && entry.role != Role::Deleted
+            && entry.rule.as_deref() == Some(rule::PROSE)
+            && !self.scope.exclude.matches(&entry.path);
+        (entry.role == Role::Admitted || is_its_prose) && scanner.rule.answers_for(entry)
+    }
 }

@@ -21,6 +21,12 @@ impl Patterns {
         self.texts.is_empty()
     }
 
+    /// The patterns as they were written.
+    #[doc(hidden)]
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
     /// Whether any pattern matches.
     pub fn matches(&self, path: &RepoPath) -> bool {
         !self.is_empty() && self.set.is_match_candidate(&Candidate::from_bytes(path.as_bytes()))
@@ -30,6 +36,20 @@ impl Patterns {
     pub fn matching(&self, path: &RepoPath) -> Option<&str> {
         let first = self.set.matches_candidate(&Candidate::from_bytes(path.as_bytes())).into_iter().min()?;
         Some(&self.texts[first])
+    }
+}
+
+impl PartialEq for Patterns {
+    fn eq(&self, other: &Self) -> bool {
+        self.texts == other.texts
+    }
+}
+
+impl Eq for Patterns {}
+
+impl serde::Serialize for Patterns {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.texts.serialize(serializer)
     }
 }
 

@@ -103,7 +103,7 @@ impl ScannerRule {
         self.paths.as_ref().is_none_or(|paths| paths.matches(path)) && !self.exclude.matches(path)
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(crate) fn check(&self) -> Result<(), String> {
         let is_plain = |c: char| !c.is_uppercase() && !c.is_whitespace() && !c.is_control();
         let fault = if !self.name.chars().all(is_plain) {
             "write its name in lower case, with `-` for a space"
