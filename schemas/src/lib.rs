@@ -72,6 +72,8 @@ mod digest;
 mod inert;
 pub mod inspection;
 mod key;
+#[doc(hidden)]
+pub mod kinds;
 pub mod limits;
 pub mod manifest;
 pub mod observations;
