@@ -1,6 +1,8 @@
 //! The change under review, and the tamper-evident log of its receipts.
 
 pub mod folder;
+#[doc(hidden)]
+pub mod git_command;
 pub mod log;
 pub mod scope;
 pub mod store;

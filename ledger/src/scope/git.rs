@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 use std::thread::{self, JoinHandle};
 
-use scanseal_schemas::{ObjectId, SECRET_VARIABLES};
+use scanseal_schemas::ObjectId;
 
 use super::Error;
 use super::tree::TreeCache;
@@ -181,14 +181,10 @@ impl Drop for Batch {
 }
 
 fn command(dir: &Path) -> Command {
-    let mut command = Command::new("git");
-    command.arg("-C").arg(dir).args(["--no-replace-objects", "-c", "core.bigFileThreshold=16m"]);
+    let mut command = crate::git_command::local(dir);
+    command.args(["--no-replace-objects", "-c", "core.bigFileThreshold=16m"]);
     command.args(["-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=16m"]);
     command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_GRAFT_FILE", "/dev/null/none")]);
-    // Inside a hook, the first three would name another repository than `dir`.
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"].iter().chain(SECRET_VARIABLES) {
-        command.env_remove(name);
-    }
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt as _;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use scanseal_ledger::git_command;
 use scanseal_schemas::inert;
 use tempfile::TempDir;
 
@@ -56,8 +57,10 @@ impl Scratch {
         if let Some(checkout) = checkout {
             // What applies here anyway must not be given twice: a server rejects two `Authorization` headers.
             let shared = scratch.connection_settings(scratch.command())?;
-            let mut in_checkout = git();
-            in_checkout.arg("-C").arg(checkout);
+            let mut in_checkout = git_command::local(checkout);
+            for name in INHERITED {
+                in_checkout.env_remove(name);
+            }
             scratch.settings = scratch.connection_settings(in_checkout)?;
             scratch.settings.retain(|setting| !shared.contains(setting));
         }
@@ -113,11 +116,10 @@ impl Scratch {
 }
 
 fn git() -> Command {
-    let mut command = Command::new("git");
+    let mut command = git_command::without_secrets();
     for name in INHERITED {
         command.env_remove(name);
     }
-    command.env_remove("SCANSEAL_KEY");
     command.env("GIT_ALLOW_PROTOCOL", PROTOCOLS.join(":"));
     command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_NO_LAZY_FETCH", "1");
     command
