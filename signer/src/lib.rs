@@ -15,6 +15,8 @@ mod run;
 mod transcript;
 mod unsigned;
 mod watch;
+mod watchdog;
+mod workspace;
 
 use std::path::PathBuf;
 
@@ -27,8 +29,9 @@ pub use gather::{Finished, gather};
 pub use key::{KEY_VARIABLE, SigningKey};
 pub use keyless::{Keyless, Services};
 pub use outputs::{Unbound, read_unbound};
-pub use run::{RunOptions, Workspace, run};
+pub use run::{RunOptions, run};
 pub use unsigned::Unsigned;
+pub use workspace::Workspace;
 
 /// The change that a receipt is to be bound to.
 pub struct Target<'a> {

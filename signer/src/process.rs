@@ -1,5 +1,6 @@
 //! Starts a scanner in its own process group, and makes sure that the whole group ends.
 
+use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -9,12 +10,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::confine::Confinement;
 use crate::console::{self, Log};
+use crate::watchdog::Watchdog;
 
 /// How long a scanner has to save its state after being asked to stop. CI runners wait a little longer for us.
 const GRACE: Duration = Duration::from_secs(4);
@@ -62,42 +64,65 @@ pub(crate) enum Ending {
     Interrupted,
 }
 
-/// Runs a command to its end. Only a failure to confine it is an error: one that cannot start is a failed try.
-pub(crate) fn supervise(
-    mut command: Command,
-    confinement: Option<&Confinement>,
-    timeout: Option<Duration>,
-    interrupts: &Interrupts,
-) -> Result<(Ending, Log)> {
+/// How a scanner is run.
+pub(crate) struct Supervision<'a> {
+    pub(crate) confinement: Option<&'a Confinement>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) interrupts: &'a Interrupts,
+    /// Takes the standard output, which is then no part of the console.
+    pub(crate) stdout: Option<&'a File>,
+    /// Whether the console is shown on stderr.
+    pub(crate) is_relayed: bool,
+}
+
+/// Runs a command to its end. A command that cannot start is a failed try, and no error.
+pub(crate) fn supervise(mut command: Command, how: &Supervision) -> Result<(Ending, Log)> {
     let (output, input) = io::pipe()?;
-    command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).process_group(0);
-    let started = match confinement {
+    match how.stdout {
+        Some(file) => command.stdout(file.try_clone()?),
+        None => command.stdout(input.try_clone()?),
+    };
+    command.stdin(Stdio::null()).stderr(input).process_group(0);
+    let mut watchdog = Watchdog::start().context("could not start /bin/sh to watch over the scanner")?;
+    let started = match how.confinement {
         Some(confinement) => confinement.spawn(&mut command)?,
         None => command.spawn(),
     };
-    let program = command.get_program().to_string_lossy().into_owned();
-    drop(command);
     let child = match started {
         Ok(child) => child,
         Err(error) => {
-            let message = format!("could not start `{program}`: {error}\n");
+            let message = format!("could not start `{}`: {error}\n", command.get_program().display());
             return Ok((Ending::Exited(None), Log::read(message.as_bytes())?));
         }
     };
-    let (log, (is_relaying, relayed)) = (Arc::new(Mutex::new(Log::default())), mpsc::channel::<()>());
+    watchdog.watch_group_of(&child);
+    // It holds the pipe's other end, which would keep the console open.
+    drop(command);
+
+    let log = Arc::new(Mutex::new(Log::default()));
     let shared = Arc::clone(&log);
+    let is_relayed = how.is_relayed;
+    let (is_reading, finished) = mpsc::channel::<()>();
     thread::spawn(move || {
-        console::relay(output, |line| shared.lock().unwrap_or_else(PoisonError::into_inner).push(line));
-        drop(is_relaying);
+        console::for_each_line(output, |line| {
+            shared.lock().unwrap_or_else(PoisonError::into_inner).push(line);
+            if is_relayed {
+                console::relay(line);
+            }
+        });
+        drop(is_reading);
     });
-    let ending = wait(child, timeout, interrupts);
-    let _ = relayed.recv_timeout(LAST_OUTPUT);
-    let log = log.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let ending = wait(child, how.timeout, how.interrupts);
+    drop(watchdog);
+    let _ = finished.recv_timeout(LAST_OUTPUT);
+    let log = std::mem::take(&mut *log.lock().unwrap_or_else(PoisonError::into_inner));
     Ok((ending, log))
 }
 
 fn wait(mut child: Child, timeout: Option<Duration>, interrupts: &Interrupts) -> Ending {
-    let (group, start, (sender, exit)) = (Pid::from_child(&child), Instant::now(), mpsc::channel());
+    let group = Pid::from_child(&child);
+    let start = Instant::now();
+    let (sender, exit) = mpsc::channel();
     thread::spawn(move || sender.send(child.wait()));
     let ending = loop {
         match exit.recv_timeout(POLL) {
@@ -118,4 +143,33 @@ fn stop(group: Pid, exit: &Receiver<io::Result<ExitStatus>>, ending: Ending) -> 
     let _ = kill_process_group(group, Signal::TERM);
     let _ = exit.recv_timeout(GRACE);
     ending
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scanners_side_by_side_keep_their_output_and_console_apart() -> Result<()> {
+        let interrupts = Interrupts { was_raised: Arc::default(), is_over: Arc::default() };
+        let scan = |name: &str| -> Result<()> {
+            let output = tempfile::NamedTempFile::new()?;
+            let stdout = Some(output.as_file());
+            let how =
+                Supervision { confinement: None, timeout: None, interrupts: &interrupts, stdout, is_relayed: false };
+            let mut command = Command::new("sh");
+            command.args(["-c", "echo results of $0; echo console of $0 >&2; exit 3", name]);
+            let (ending, log) = supervise(command, &how)?;
+            assert!(ending == Ending::Exited(Some(3)));
+            assert_eq!(std::fs::read_to_string(&output)?, format!("results of {name}\n"));
+            assert_eq!(io::read_to_string(log.replay()?)?, format!("console of {name}\n"));
+            Ok(())
+        };
+        thread::scope(|scope| {
+            for name in ["a", "b", "c"] {
+                scope.spawn(move || assert!(scan(name).is_ok()));
+            }
+        });
+        Ok(())
+    }
 }

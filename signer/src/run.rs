@@ -1,9 +1,7 @@
 //! `run`: starts the scanner on the scope, watches it, and tries again after an outage.
 
 use std::ffi::OsString;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -11,50 +9,16 @@ use jiff::Timestamp;
 use scanseal_scanners::{named_by_command, strix};
 use scanseal_schemas::policy::ScannerRule;
 use scanseal_schemas::receipt::{FileKind, Outcome, Receipt, Runner};
-use tempfile::TempDir;
 
 use crate::command::{Placeholders, uses};
 use crate::confine::{Confinement, hide_this_process};
 use crate::outputs::{Output, Outputs, strix_runs};
-use crate::process::{Interrupts, supervise};
+use crate::process::{Interrupts, Supervision, supervise};
 use crate::recorder::{Recorder, Seen};
 use crate::watch::Watch;
-use crate::{Draft, ScannerOptions, Target, canary, random_hex};
+use crate::{Draft, ScannerOptions, Target, Workspace, canary, random_hex};
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
-
-/// A private temporary folder for the scope and for each try's output. It is removed when dropped.
-pub struct Workspace {
-    root: TempDir,
-    tree: PathBuf,
-    created_at: Timestamp,
-}
-
-impl Workspace {
-    /// No part of its name is hidden or under `.git`, since scanners skip such paths.
-    pub fn create() -> Result<Self> {
-        let create = || -> Result<Self> {
-            let mut builder = tempfile::Builder::new();
-            let root = builder.prefix("scanseal-").permissions(fs::Permissions::from_mode(0o700)).tempdir()?;
-            // Scanners put this name before their paths, so it must not be one that the change could have too.
-            let tree = root.path().canonicalize()?.join(format!("scope-{}", random_hex(4)?));
-            fs::create_dir(&tree)?;
-            Ok(Self { root, tree, created_at: Timestamp::now() })
-        };
-        create().with_context(|| format!("could not make a folder in {}", std::env::temp_dir().display()))
-    }
-
-    /// Where the scope is to be written.
-    pub fn tree(&self) -> &Path {
-        &self.tree
-    }
-
-    fn new_folder(&self, prefix: &str) -> Result<PathBuf> {
-        let path = self.root.path().canonicalize()?.join(format!("{prefix}-{}", random_hex(4)?));
-        fs::create_dir(&path).with_context(|| format!("could not create {}", path.display()))?;
-        Ok(path)
-    }
-}
 
 /// How to run the scanner.
 pub struct RunOptions<'a> {
@@ -156,7 +120,14 @@ impl Scan<'_> {
         let (old_runs, started_at) = (runs_elsewhere(), Timestamp::now());
 
         let watch = Watch::start(values.scope, &self.target.scope.manifest);
-        let (ending, console) = supervise(command, self.confinement, self.options.timeout, self.interrupts)?;
+        let how = Supervision {
+            confinement: self.confinement,
+            timeout: self.options.timeout,
+            interrupts: self.interrupts,
+            stdout: None,
+            is_relayed: true,
+        };
+        let (ending, console) = supervise(command, &how)?;
         recorder.observations.reads = watch.map(Watch::stop);
 
         let mut outputs = Outputs::search(&values.out);

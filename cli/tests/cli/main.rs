@@ -6,7 +6,9 @@ mod lab;
 
 mod cases;
 mod docs;
+mod git;
 mod golden;
+mod killed;
 mod ledger;
 mod limits;
 mod output;
