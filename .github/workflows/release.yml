@@ -8,11 +8,22 @@ permissions:
   contents: read
 
 jobs:
+  compat:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          fetch-depth: 0 # the baseline is an earlier commit
+          persist-credentials: false
+      - run: rustup toolchain install stable --profile minimal && rustup default stable
+      - run: .ci/compat
+
   build:
     strategy:
       matrix:
-        # The oldest Linux image gives binaries that need the oldest C library.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, macos-15-intel]
+        # The oldest supported Linux image gives binaries that need the oldest C library.
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, macos-15-intel]
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
@@ -30,7 +41,7 @@ jobs:
           if-no-files-found: error
 
   publish:
-    needs: [build]
+    needs: [compat, build]
     runs-on: ubuntu-latest
     permissions:
       contents: write # to create the release
