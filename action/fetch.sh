@@ -13,7 +13,7 @@ git check-ref-format "refs/heads/$branch" || fail "this event names no target br
 
 export GIT_TERMINAL_PROMPT=0
 log_in
-git init --quiet --bare --template= "$SCANSEAL_WORK/repo.git"
+git init --quiet --bare --template= --object-format=sha1 "$SCANSEAL_WORK/repo.git"
 in_clone remote add origin "$SCANSEAL_SERVER/$SCANSEAL_REPOSITORY.git"
 
 # A fork's commits are in the target repository too. All history is fetched, since a shallow merge base can be wrong.

@@ -13,7 +13,7 @@
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - scanseal_source=$(mktemp -d)
-    - git init --quiet "$scanseal_source"
+    - git init --quiet --object-format=sha1 "$scanseal_source"
     - >-
       git -C "$scanseal_source"
       -c credential.helper='!f() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; f'

@@ -88,6 +88,9 @@ impl Site {
         let path = format!("{}:{}", self.lab.path("bin").display(), std::env::var("PATH").unwrap());
         let mut bash = self.lab.command("bash");
         bash.current_dir(machine.join("work")).env("HOME", machine).env("TMPDIR", machine.join("tmp"));
+        // The defaults that git 3.0 is to have.
+        bash.env("GIT_DEFAULT_HASH", "sha256");
+        fs::write(machine.join(".gitconfig"), "[safe]\nbareRepository = explicit\n").unwrap();
         Done::of(bash.env("PATH", path).envs(variables).args(["-eo", "pipefail", "-c", script]))
     }
 }
