@@ -1,6 +1,6 @@
 //! What can go wrong with a shared home.
 
-use std::io;
+use std::{fmt, io};
 
 use scanseal_ledger::store;
 use scanseal_schemas::verdict::Code;
@@ -53,7 +53,7 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
-    pub(crate) fn at(self, home: &crate::Home) -> Error {
+    pub(crate) fn at(self, home: &impl fmt::Display) -> Error {
         let home = home.to_string();
         match self {
             Self::Corrupt(why) => Error::Corrupt { home, why },

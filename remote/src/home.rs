@@ -1,14 +1,13 @@
 //! Where a shared log lives.
 
-use std::ffi::OsString;
 use std::fmt;
-use std::os::unix::ffi::OsStringExt as _;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Fault};
 use crate::objects::Objects;
 use crate::objects::folder::Directory;
 use crate::objects::git::{GitRef, GitUrl};
+use crate::url::{decode_path, without_credentials};
 
 /// A shared home. It prints as its URL without credentials.
 pub struct Home {
@@ -35,6 +34,17 @@ impl Home {
         match Place::parse(url, repo) {
             Ok(place) => Ok(Self { shown, place }),
             Err(why) => Err(Error::Usage(format!("`{}` is not a ledger URL: {why}", shown.escape_debug()))),
+        }
+    }
+
+    /// The folder of a home that lies on this machine.
+    #[doc(hidden)]
+    pub fn local_folder(&self) -> Option<PathBuf> {
+        match &self.place {
+            Place::Folder(path) => Some(path.clone()),
+            Place::Git { url, .. } => url.local_folder(),
+            #[cfg(feature = "s3")]
+            Place::S3(_) => None,
         }
     }
 
@@ -65,9 +75,7 @@ impl Place {
             return Ok(Self::Git { url: GitUrl::parse(url)?, checkout: repo.map(Path::to_owned) });
         }
         match url.split_once("://") {
-            Some(("file", path)) if path.starts_with('/') => {
-                Ok(Self::Folder(OsString::from_vec(percent_encoding::percent_decode_str(path).collect()).into()))
-            }
+            Some(("file", path)) if path.starts_with('/') => Ok(Self::Folder(decode_path(path))),
             Some(("file", _)) => Err("a folder needs an absolute path, as in file:///srv/ledger"),
             #[cfg(feature = "s3")]
             Some(("s3", rest)) => Ok(Self::S3(crate::objects::s3::Address::parse(rest)?)),
@@ -76,16 +84,6 @@ impl Place {
             _ => Err("it must start with git+https://, git+ssh://, git+file://, s3:// or file://"),
         }
     }
-}
-
-/// Drops all that could be a secret, even from a URL that is malformed.
-pub(crate) fn without_credentials(url: &str) -> String {
-    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |end| end + "://".len()));
-    if scheme.ends_with("file://") && rest.starts_with('/') {
-        return url.into();
-    }
-    let place = rest.rsplit('@').next().and_then(|place| place.split('?').next());
-    format!("{scheme}{}", place.unwrap_or_default())
 }
 
 impl fmt::Display for Home {

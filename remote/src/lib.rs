@@ -10,6 +10,7 @@ mod pull;
 mod push;
 mod shared_log;
 mod spool;
+mod url;
 
 use scanseal_ledger::log::Checkpoint;
 use scanseal_schemas::bundle::Bundle;

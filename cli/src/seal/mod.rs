@@ -125,8 +125,7 @@ impl Seal<'_> {
 
     /// What a confined scanner may not open.
     pub(crate) fn secrets(&self) -> Vec<PathBuf> {
-        let url = self.setting.policy.ledger.url.as_deref().unwrap_or_default();
-        let local_home = url.trim_start_matches("git+").strip_prefix("file://").map(PathBuf::from);
+        let local_home = self.home.as_ref().and_then(Home::local_folder);
         self.args.signer.key.iter().chain([&self.ledger]).cloned().chain(local_home).collect()
     }
 

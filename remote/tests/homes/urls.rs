@@ -41,3 +41,15 @@ fn credentials_are_never_printed() {
         assert!(!Home::open(url, None).unwrap_err().to_string().contains("hunter2"));
     }
 }
+
+#[test]
+fn a_local_home_names_its_folder() {
+    let folder_of = |url: &str| Home::open(url, None).unwrap().local_folder();
+    assert_eq!(folder_of("file:///srv/my%20log"), Some("/srv/my log".into()));
+    assert_eq!(folder_of("git+file:///srv/my%20log.git"), Some("/srv/my log.git".into()));
+    assert_eq!(folder_of("git+https://example.test/log.git"), None);
+
+    let parent = tempfile::tempdir().unwrap();
+    std::fs::create_dir(parent.path().join("log.git")).unwrap();
+    assert_eq!(folder_of(&format!("git+file://{}/log", parent.path().display())), Some(parent.path().join("log.git")));
+}

@@ -77,6 +77,12 @@ impl Scratch {
     pub(super) fn command(&self) -> Command {
         let mut command = git();
         command.env("GIT_DIR", self.folder.path());
+        // Only CodeCommit's credential helper needs AWS's keys.
+        if !self.url.is_on_aws() {
+            for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_bytes().starts_with(b"AWS_")) {
+                command.env_remove(name);
+            }
+        }
         // Settings go in the environment, after any that are there, so that no secret is on disk or in `ps`.
         let given = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
         for (number, (key, value)) in (given..).zip(&self.settings) {

@@ -1,6 +1,8 @@
 //! A repository's URL, which can only ever name a repository.
 
-use crate::home::without_credentials;
+use std::path::PathBuf;
+
+use crate::url::{decode_path, without_credentials};
 
 /// Every other transport runs a helper program that the URL chooses.
 pub(super) const PROTOCOLS: [&str; 5] = ["https", "http", "ssh", "git", "file"];
@@ -31,6 +33,20 @@ impl GitUrl {
         self.0.starts_with("file://")
     }
 
+    /// Given `/srv/log`, git opens `/srv/log.git` if only that exists.
+    pub(crate) fn local_folder(&self) -> Option<PathBuf> {
+        let named = decode_path(self.0.strip_prefix("file://")?);
+        let with_suffix = named.with_added_extension("git");
+        Some(if !named.exists() && with_suffix.exists() { with_suffix } else { named })
+    }
+
+    /// Whether AWS hosts the repository, as CodeCommit does.
+    pub(super) fn is_on_aws(&self) -> bool {
+        let shown = without_credentials(&self.0);
+        let host = shown.split('/').nth(2).and_then(|authority| authority.split(':').next());
+        host.is_some_and(|host| host.ends_with(".amazonaws.com") || host.ends_with(".amazonaws.com.cn"))
+    }
+
     /// Takes this URL's secrets out of what git or a server said.
     pub(super) fn redact(&self, text: &str) -> String {
         let mut text = text.replace(&self.0, &without_credentials(&self.0));
@@ -47,5 +63,19 @@ impl GitUrl {
             }
         }
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_host_puts_a_repository_on_aws() -> Result<(), &'static str> {
+        assert!(GitUrl::parse("https://git-codecommit.eu-west-1.amazonaws.com:443/v1/repos/log")?.is_on_aws());
+        for url in ["https://a.amazonaws.com@example.test/log", "https://example.test/a.amazonaws.com", "file:///log"] {
+            assert!(!GitUrl::parse(url)?.is_on_aws(), "{url}");
+        }
+        Ok(())
     }
 }
