@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+
 use crate::lab::{Done, Lab, fake, project};
 use crate::receipts::{pem, unpem};
 
@@ -44,6 +47,25 @@ fn openssl_s_keys_sign_however_they_were_pasted() {
             assert_signed_by(&lab, run(&lab, &key, "--key none", &[("SCANSEAL_KEY", &text)]), public);
         }
     }
+}
+
+#[test]
+fn a_key_on_one_line_signs_as_a_masked_variable_needs() {
+    let lab = Lab::new();
+    let lines_of = |name: &str| [STANDARD.encode(unpem(&fixture(name))), STANDARD.encode(fixture(name))];
+    let with_variable = |line: &str| run(&lab, line, "--key none", &[("SCANSEAL_KEY", line)]);
+    for (name, public) in
+        [("ed25519.key", "ed25519.pub"), ("p256-sec1.key", "p256.pub"), ("p256-cosign.key", "p256.pub")]
+    {
+        for line in lines_of(name) {
+            assert_signed_by(&lab, with_variable(&line), public);
+            run(&lab, &line, &format!("--key {line}"), &[]).1.is_error("--key takes a file's path");
+        }
+        for line in lines_of(public) {
+            with_variable(&line).1.is_error("this is a public key");
+        }
+    }
+    with_variable(&lines_of("ed25519.key")[0][..60]).1.is_error("damaged");
 }
 
 #[test]

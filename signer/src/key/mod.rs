@@ -17,7 +17,7 @@ use scanseal_schemas::bundle::Bundle;
 use scanseal_schemas::receipt::Receipt;
 use zeroize::Zeroizing;
 
-/// The variable that may hold a key's PEM text.
+/// The variable that may hold a key's PEM text, or that key on one line of base64.
 pub const KEY_VARIABLE: &str = "SCANSEAL_KEY";
 const LARGEST_KEY: usize = 1 << 16;
 
@@ -64,7 +64,8 @@ impl SigningKey {
     /// The key in a file, else the one in [`KEY_VARIABLE`], if that is set.
     pub fn find(path: Option<&Path>) -> Result<Option<Self>> {
         if let Some(path) = path {
-            let is_the_key_itself = path.to_string_lossy().contains("-----");
+            let is_the_key_itself = path.to_string_lossy().contains("-----")
+                || !path.exists() && pem::is_one_line_key(&path.to_string_lossy());
             ensure!(!is_the_key_itself, "--key takes a file's path; put the key's text in {KEY_VARIABLE}");
             return Self::read(path).map(Some).with_context(|| format!("could not use the key {}", path.display()));
         }
