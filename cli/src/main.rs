@@ -11,6 +11,7 @@ mod scope;
 mod seal;
 mod show;
 mod sign;
+mod waive;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,7 @@ enum Command {
     Scope(scope::Args),
     Sign(sign::Args),
     Verify(VerifyArgs),
+    Waive(waive::Args),
     Audit(AuditArgs),
     Inspect(inspect::Args),
     Show(show::Args),
@@ -49,6 +51,7 @@ fn main() -> ExitCode {
         Command::Scope(args) => args.run(),
         Command::Sign(args) => args.run(),
         Command::Verify(args) => args.run_with(&ledger::home::pull_for_verify),
+        Command::Waive(args) => args.run(),
         Command::Audit(args) => args.run(),
         Command::Inspect(args) => args.run(),
         Command::Show(args) => args.run(),

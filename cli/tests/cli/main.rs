@@ -17,3 +17,4 @@ mod run;
 mod scope;
 mod sign;
 mod snapshots;
+mod waive;
