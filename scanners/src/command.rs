@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use crate::known::known_as;
+use scanseal_schemas::policy::definition::builtin::known_as;
+
 use crate::shell::{self, base_name};
 
 /// Programs and shell words that start the program named after their own options.

@@ -1,7 +1,16 @@
-//! Whether a scan ran to its end.
+//! Whether a scan ran to its end, and whether an outage is why it did not.
 
-use crate::text::short;
-use crate::{Scan, profile, strix};
+use scanseal_schemas::policy::definition::{Channel, Definition, Means};
+use scanseal_schemas::receipt::Outcome;
+
+use crate::message::rule_for;
+use crate::outage::Outage;
+use crate::scan::Scan;
+use crate::text::{short, uncoloured};
+use crate::{json, strix};
+
+/// A program that gives up says so in its last lines.
+const LAST_LINES: usize = 5;
 
 /// How a scan ended, by its own files and its exit code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,39 +24,69 @@ pub enum Finish {
 
 impl Scan {
     /// `exit_code` is absent for a process that a signal ended.
-    pub fn finish(&self, scanner: &str, exit_code: Option<i32>) -> Finish {
+    #[doc(hidden)]
+    pub fn finish_as(&self, scanner: &Definition, exit_code: Option<i32>) -> Finish {
+        let is_one_of = |codes: &[i32]| exit_code.is_some_and(|code| codes.contains(&code));
+        let had_nothing_to_check = is_one_of(&scanner.empty_exit_codes) && !scanner.is_agent();
+        if let Some(sentence) = self.cause_in_files(had_nothing_to_check) {
+            return Finish::Unfinished(sentence);
+        }
+
+        let deciding = self.runs.last();
+        let is_findings_code = match deciding {
+            // A wrapper of another name passes on Strix's own code.
+            Some(_) if !scanner.is_agent() => is_one_of(&Definition::named(strix::NAME).finding_exit_codes),
+            _ => is_one_of(&scanner.finding_exit_codes),
+        };
+        let is_expected = exit_code == Some(0) || (is_findings_code && self.has_results);
         let ending = match exit_code {
             Some(code) => format!("exited with code {code}"),
             None => "was ended by a signal, or never started".into(),
         };
-        if let Some(fault) = self.faults.first() {
-            return Finish::Unfinished(format!("{} {}.", fault.file, fault.why));
-        }
-        let deciding = self.runs.last();
-        if let Some(run) = deciding.filter(|run| run.status != strix::COMPLETED) {
-            let (folder, status) = (&run.folder, short(&run.status));
-            return Finish::Unfinished(format!("{folder}/{} has the status `{status}`.", strix::RECORD));
-        }
-        if let Some(failure) = self.failures.first() {
-            return Finish::Unfinished(failure.clone());
-        }
-
-        let named = if deciding.is_some() { strix::NAME } else { scanner };
-        let is_findings_code = exit_code.is_some_and(|code| profile(named).findings_exit_codes.contains(&code));
-        let has_findings = !self.records.is_empty() || self.has_complaints;
-        let is_expected = exit_code == Some(0) || (is_findings_code && has_findings);
         let problem = match deciding {
             Some(_) if is_expected => return Finish::Completed,
             Some(_) if self.disagreements.is_empty() => {
                 return Finish::CompletedDespite(format!("Strix's run completed, but the command {ending}."));
             }
             Some(_) => "and its files disagree",
-            None if profile(scanner).agentic => "and left no run folder",
+            None if scanner.is_agent() => "and left no run folder",
+            None if had_nothing_to_check => return Finish::Completed,
             None if !self.has_sarif => "and wrote no SARIF",
             None if is_expected => return Finish::Completed,
             None if is_findings_code => "and reported no finding to explain it",
             None => "so it did not finish",
         };
-        Finish::Unfinished(format!("{scanner} {ending}, {problem}."))
+        let skipped = self.skips().first().map(|skip| format!("; {}", skip.clause())).unwrap_or_default();
+        Finish::Unfinished(format!("{} {ending}, {problem}{skipped}.", scanner.name()))
     }
+
+    /// A scanner with nothing to check may leave an empty file, as it does when its output is redirected.
+    fn cause_in_files(&self, may_be_empty: bool) -> Option<String> {
+        if let Some(fault) = self.faults.iter().find(|fault| !(may_be_empty && fault.why == json::EMPTY)) {
+            return Some(format!("{} {}.", fault.file, fault.why));
+        }
+        if let Some(run) = self.runs.last().filter(|run| run.status != strix::COMPLETED) {
+            return Some(format!("{}/{} has the status `{}`.", run.folder, strix::RECORD, short(&run.status)));
+        }
+        self.failure.clone()
+    }
+
+    /// Why an unfinished scan ended, from its notices and from the ends of the console output and of the deciding
+    /// Strix run's log.
+    #[doc(hidden)]
+    pub fn outage_as(&self, scanner: &Definition, console: &str, run_log: &str) -> Option<Outage> {
+        let console = uncoloured(console);
+        let is_agent = scanner.is_agent() || !self.runs.is_empty();
+        let of_agent = is_agent.then(|| strix::outage(self.runs.last(), &console, run_log)).flatten();
+        of_agent.or_else(|| self.reported_outage.clone()).or_else(|| last_words(scanner, &console))
+    }
+}
+
+/// Scanners print the code that they scan, so only their own known last words count.
+fn last_words(scanner: &Definition, console: &str) -> Option<Outage> {
+    let means_outage = |line: &&str| {
+        rule_for(scanner, Channel::Console, b"", line.as_bytes()).is_some_and(|rule| rule.means == Means::Outage)
+    };
+    let mut last_lines = console.lines().rev().filter(|line| !line.trim().is_empty()).take(LAST_LINES);
+    last_lines.find(means_outage).map(|line| Outage::new(Outcome::ProviderUnavailable, line))
 }

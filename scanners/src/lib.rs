@@ -1,10 +1,21 @@
 //! Reads what security scanners write: bytes in, facts out. Judging those facts is the verifier's job.
+//!
+//! Every habit of a particular scanner comes from its `Definition`. Modules import one way: `scan` uses `strix`,
+//! which uses `sarif`, and all three fill in the types of `facts`.
 
+mod admission;
+mod budget;
 mod command;
+mod compat;
+mod configuration;
+mod console;
+mod facts;
+mod file_list;
 mod finish;
+mod habits;
 mod json;
-mod known;
 mod locator;
+mod message;
 mod outage;
 mod place;
 mod record;
@@ -19,15 +30,21 @@ mod text;
 mod transcript;
 
 pub use command::named_by_command;
+pub use compat::{Profile, known, profile, read};
+pub use configuration::{configures, is_configuration};
+pub use console::{ConsoleFacts, read_console};
+pub use facts::{Fault, Skip, Tool};
+pub use file_list::is_file_list;
 pub use finish::Finish;
-pub use known::{Profile, canonical_name, is_configuration, known, profile};
+pub use habits::canonical_name;
 pub use locator::Locator;
 pub use outage::Outage;
 pub use place::Place;
-pub use record::{Record, finding_set};
+pub use record::{Detail, Record, finding_set};
 pub use redact::redact;
 pub use report::{Narrative, Substance};
-pub use scan::{Fault, Scan, Tool, is_file_list, kind_of_output, read};
+pub use sarif::looks_like_sarif;
+pub use scan::{Scan, kind_of_output, read_as};
 pub use strix::Run;
 #[cfg(feature = "transcript")]
 pub use transcript::{Wanted, read_transcript};

@@ -3,6 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
+use scanseal_schemas::policy::definition::Spelling;
+
+use crate::admission::path_like_words;
+use crate::budget::block;
+
 /// A file, and perhaps lines in it. Only a [`Locator`](crate::Locator) can say which file of the change it is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
@@ -11,20 +16,49 @@ pub struct Place {
     pub(crate) spelling: Box<[u8]>,
     /// The URI of the folder from which a relative spelling starts, with its final `/`.
     pub(crate) base: Option<Arc<[u8]>>,
-    pub(crate) form: Form,
+    pub(crate) snippet: Option<Box<[u8]>>,
+    /// Settles what `%20` means when both readings exist.
+    pub(crate) form: Spelling,
+    pub(crate) extent: Extent,
 }
 
-/// How a scanner writes file names, which settles what `%20` means when both readings exist.
+/// How much a spelling may stand for. Only what a scanner says it skipped goes beyond one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Form {
-    Uri,
-    Path,
+pub(crate) enum Extent {
+    File,
+    /// A file, or all the files below a folder.
+    FileOrFolder,
+    /// The spelling is a sentence, and stands for all that it names.
+    Sentence,
 }
 
 impl Place {
     /// A whole file, named by a path that is not percent-encoded.
     pub fn of_path(path: impl AsRef<[u8]>) -> Self {
-        Self { line: None, end_line: None, spelling: path.as_ref().into(), base: None, form: Form::Path }
+        Self {
+            line: None,
+            end_line: None,
+            spelling: path.as_ref().into(),
+            base: None,
+            snippet: None,
+            form: Spelling::Path,
+            extent: Extent::File,
+        }
+    }
+
+    /// The start of the flagged text, as the scanner quoted it. Only a record's own places have one.
+    #[doc(hidden)]
+    pub fn snippet(&self) -> Option<&[u8]> {
+        self.snippet.as_deref()
+    }
+
+    pub(crate) fn with_extent(self, extent: Extent) -> Self {
+        Self { extent, ..self }
+    }
+
+    /// The memory that it holds beside itself. A resolved base is shared, and left out.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        block(self.spelling.len()) + block(self.snippet().map_or(0, <[u8]>::len))
     }
 
     /// Adds lines. Zero means "none" to several scanners, and a range never runs backwards.
@@ -36,7 +70,11 @@ impl Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&String::from_utf8_lossy(&self.spelling))
+        let spelling = String::from_utf8_lossy(&self.spelling);
+        match self.extent {
+            Extent::Sentence => f.pad(path_like_words(&spelling).next().unwrap_or_default()),
+            Extent::File | Extent::FileOrFolder => f.pad(&spelling),
+        }
     }
 }
 

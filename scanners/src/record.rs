@@ -4,7 +4,8 @@ use scanseal_schemas::receipt::FindingSet;
 use scanseal_schemas::verdict::Severity;
 use scanseal_schemas::{RepoPath, Sha256, Sha256Hasher};
 
-use crate::Place;
+use crate::budget::block;
+use crate::place::Place;
 
 /// The most related places that are kept for one record.
 pub(crate) const RELATED_PLACES: usize = 256;
@@ -29,8 +30,41 @@ pub struct Record {
 
 impl Record {
     pub(crate) fn new(rule: String, title: String, severity: Severity) -> Self {
-        let (places, related) = (Vec::new(), Vec::new());
-        Self { rule, title, severity, places, related, suppressed: false, self_negating: false, withdrawn: None }
+        Self {
+            rule,
+            title,
+            severity,
+            places: Vec::new(),
+            related: Vec::new(),
+            suppressed: false,
+            self_negating: false,
+            withdrawn: None,
+        }
+    }
+
+    /// The memory that it holds beside itself.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let of_list = |places: &Vec<Place>| {
+            block(places.capacity() * size_of::<Place>()) + places.iter().map(Place::heap_bytes).sum::<usize>()
+        };
+        let texts = [&self.rule, &self.title].into_iter().chain(&self.withdrawn);
+        texts.map(|text| block(text.len())).sum::<usize>() + of_list(&self.places) + of_list(&self.related)
+    }
+}
+
+/// What tells a finding from another of the same rule and place.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Detail {
+    /// The result's message, cut at 2,000 bytes and not redacted. It is empty for Strix, whose words vary.
+    pub message: String,
+    /// A digest of the result's own `fingerprints` and `partialFingerprints`.
+    pub fingerprint: Option<String>,
+}
+
+impl Detail {
+    pub(crate) fn heap_bytes(&self) -> usize {
+        block(self.message.len()) + block(self.fingerprint.as_ref().map_or(0, String::len))
     }
 }
 
@@ -56,6 +90,14 @@ pub fn finding_set<'a>(
     hasher.field("scanseal.findings").field(rules_version.to_be_bytes());
     digests.iter().for_each(|digest| hasher.update(&digest.0));
     FindingSet { count: digests.len() as u64, digest: hasher.finish() }
+}
+
+/// The only failing results that a finding set does not count: ruff's complaints about a file. Like the digest, this
+/// list is frozen, so that a receipt does not depend on the `messages` of whoever reads it.
+pub(crate) fn is_left_out_of_finding_set(tool: &str, record: &Record) -> bool {
+    tool.eq_ignore_ascii_case("ruff")
+        && (matches!(record.rule.as_str(), "invalid-syntax" | "E999" | "E902" | "io-error")
+            || record.title.starts_with("SyntaxError:"))
 }
 
 fn digest(record: &Record, scope_name: &[u8]) -> Sha256 {

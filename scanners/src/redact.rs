@@ -1,10 +1,13 @@
 //! Removes credentials from text that is kept as evidence.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::sync::LazyLock;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::bytes::Regex;
+
+use crate::text::{cut, short};
 
 const SECRET_NAME: &str = r"[\w.-]*(?:key|token|secret|password|passwd|passphrase|pwd|credentials?|signature|[_-]pat|[_-]pass|[_-]auth)(?:[_-]?(?:id|base|value|b64|base64|\d+))?";
 
@@ -52,7 +55,20 @@ pub fn redact(text: &[u8]) -> Vec<u8> {
     let mut decoded = Vec::new();
     let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(text);
     decoder.read_to_end(&mut decoded).expect("reading from memory cannot fail");
-    let plain = ESCAPES.replace_all(&decoded, &b""[..]).into_owned();
+    let plain = without_escapes(&decoded).into_owned();
     let replacement: &[u8] = b"${before}[redacted]${after}";
     SECRETS.iter().fold(plain, |text, secret| secret.replace_all(&text, replacement).into_owned())
+}
+
+/// The text without a terminal's escape sequences.
+pub(crate) fn without_escapes(text: &[u8]) -> Cow<'_, [u8]> {
+    ESCAPES.replace_all(text, &b""[..])
+}
+
+/// The first line of what a scanner said, fit to be shown. Later lines tend to quote the scanned code.
+pub(crate) fn excerpt(words: &[u8]) -> String {
+    /// Far more than is shown, so that a credential which starts in the excerpt is whole when it is looked for.
+    const SEARCHED_BYTES: usize = 4096;
+    let line = words.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
+    short(&String::from_utf8_lossy(&redact(cut(line, SEARCHED_BYTES))))
 }

@@ -1,8 +1,19 @@
 //! All that the files of one try say.
 
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use scanseal_schemas::policy::definition::{Definition, FileList, OutputFormat};
 use scanseal_schemas::receipt::{BoundFile, Contents, FileKind};
 
-use crate::{Narrative, Place, Record, Run, json, known, profile, sarif, strix};
+use crate::facts::{Facts, Fault, Skip, Tool};
+use crate::habits::Habits;
+use crate::outage::Outage;
+use crate::place::Place;
+use crate::record::{Detail, Record};
+use crate::report::Narrative;
+use crate::strix::{self, Run};
+use crate::{budget, file_list, json, sarif};
 
 /// The facts in a scanner's files.
 #[derive(Debug, Default)]
@@ -23,28 +34,19 @@ pub struct Scan {
     pub narrative: Option<Narrative>,
     /// Strix's runs by start time. The last one decides.
     pub runs: Vec<Run>,
-    /// Sentences on why the files themselves say that the scan did not finish.
-    pub(crate) failures: Vec<String>,
+    /// One for each record.
+    details: Vec<Detail>,
+    reviews: Vec<Record>,
+    pub(crate) set_aside: Vec<Record>,
+    skips: Vec<Skip>,
+    /// A sentence on why the files themselves say that the scan did not finish.
+    pub(crate) failure: Option<String>,
+    /// An outage that the files themselves report.
+    pub(crate) reported_outage: Option<Outage>,
     /// Whether any SARIF file was read.
     pub(crate) has_sarif: bool,
-    /// Whether a result was a complaint about a file, which also sets the scanner's exit code.
-    pub(crate) has_complaints: bool,
-}
-
-/// A program that wrote some of the files.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Tool {
-    /// As [`canonical_name`](crate::canonical_name) gives it.
-    pub name: String,
-    pub version: Option<String>,
-}
-
-/// A file that could not be understood.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub file: String,
-    /// Completes a sentence that starts with the file's name.
-    pub why: String,
+    /// Whether there was a finding, or another result that sets the scanner's exit code as one does.
+    pub(crate) has_results: bool,
 }
 
 /// How a file that a scanner left in its output folder is read, if it is kept. Strix's folders are not covered.
@@ -59,87 +61,167 @@ pub fn kind_of_output(relative_name: &str) -> Option<FileKind> {
     }
 }
 
-/// Whether some JSON is a known scanner's list of files, even a broken one.
-pub fn is_file_list(file: &BoundFile, contents: &dyn Contents) -> bool {
-    let mut readers = known().iter().filter_map(|profile| profile.file_list);
-    readers.any(|read| !matches!(read(file, contents), Ok(None)))
-}
-
-/// Reads the bound files of one try. A file that cannot be understood becomes a [`Fault`].
-pub fn read(files: &[&BoundFile], contents: &dyn Contents) -> Scan {
+/// Reads the bound files of one try, opening each at most once. A file that cannot be understood becomes a [`Fault`].
+///
+/// Output from `scanner` is read by that definition and takes its name. Any other is read as that of the built-in
+/// scanner which it names.
+#[doc(hidden)]
+pub fn read_as(files: &[&BoundFile], contents: &dyn Contents, scanner: Option<&Definition>) -> Scan {
     let of_kind = |kind| files.iter().copied().filter(move |file| file.kind == kind);
-    let mut scan = Scan::default();
-    strix::read(of_kind(FileKind::Strix), contents, &mut scan);
+    // Only these count, so that the signer and the verifier allow the same whichever other files they pass.
+    let outputs = [FileKind::Sarif, FileKind::FileList, FileKind::Strix].into_iter().flat_map(of_kind);
+    budget::open(outputs.map(|file| file.size));
+    let habits = Habits::new(scanner);
+    let mut reader = Reader::default();
+
+    let agent = scanner.filter(|scanner| scanner.format == OutputFormat::Strix);
+    let runs = strix::read(of_kind(FileKind::Strix), contents, &habits);
+    reader.add_strix(runs, agent.map_or(strix::NAME, Definition::name));
     for file in of_kind(FileKind::Sarif) {
-        match sarif::read(file, contents) {
-            Ok(runs) => scan.add_sarif(file, runs),
-            Err(why) => scan.add_fault(&file.name, why),
+        match sarif::read(file, contents, &habits) {
+            Ok(runs) => reader.add_sarif(file, runs),
+            Err(why) => reader.add_fault(file, why),
         }
     }
     for file in of_kind(FileKind::FileList) {
-        scan.add_file_list(file, contents);
+        reader.add_file_list(file, contents);
     }
     let mut reports = Vec::new();
     for file in of_kind(FileKind::Report) {
         match json::read_text(file, contents) {
             Ok(text) => reports.push(text),
-            Err(why) => scan.add_fault(&file.name, why),
+            Err(why) => reader.add_fault(file, why),
         }
     }
+
+    let mut scan = reader.scan;
     if scan.runs.is_empty() && !reports.is_empty() {
         scan.narrative = Some(Narrative::from_markdown(&reports.join("\n\n")));
     }
+    scan.has_results |= !scan.records.is_empty();
+    scan.unparsed = scan.skips.iter().filter_map(|skip| skip.place.clone()).collect();
     scan
 }
 
 impl Scan {
-    pub(crate) fn add_fault(&mut self, file: &str, why: String) {
-        self.faults.push(Fault { file: file.into(), why });
+    /// What the files say was not analysed. `unparsed` holds the places of these.
+    #[doc(hidden)]
+    pub fn skips(&self) -> &[Skip] {
+        &self.skips
     }
 
-    pub(crate) fn add_tool(&mut self, tool: Tool) {
-        if !self.tools.contains(&tool) {
-            self.tools.push(tool);
+    /// Results of kind `review` or `open`: the scanner could not decide, and leaves them to a person.
+    #[doc(hidden)]
+    pub fn reviews(&self) -> &[Record] {
+        &self.reviews
+    }
+
+    /// What a receipt's finding set is made from: `records`, and the results that the definition's `messages` say are
+    /// not findings. It is the same under any definition. Call it before [`take_findings`](Self::take_findings).
+    #[doc(hidden)]
+    pub fn receipt_records(&self) -> impl Iterator<Item = &Record> {
+        self.records.iter().chain(&self.set_aside)
+    }
+
+    /// Empties `records`, which must still be as they were read, and gives each with its detail.
+    #[doc(hidden)]
+    pub fn take_findings(&mut self) -> Vec<(Record, Detail)> {
+        let mut details = std::mem::take(&mut self.details);
+        details.resize_with(self.records.len(), Detail::default);
+        std::mem::take(&mut self.records).into_iter().zip(details).collect()
+    }
+}
+
+/// A scan in the making.
+#[derive(Default)]
+struct Reader {
+    scan: Scan,
+    tools: HashSet<(String, Option<String>)>,
+    /// A scanner that wrote some of the SARIF, and lists its files beside it.
+    lister: Option<Rc<Definition>>,
+}
+
+impl Reader {
+    fn add_fault(&mut self, file: &BoundFile, why: String) {
+        self.scan.faults.push(Fault { file: file.name.clone(), why });
+    }
+
+    fn add_tool(&mut self, tool: Tool) {
+        if self.tools.insert((tool.name.clone(), tool.version.clone())) {
+            self.scan.tools.push(tool);
         }
     }
 
-    fn add_sarif(&mut self, file: &BoundFile, runs: Vec<sarif::Facts>) {
-        self.has_sarif = true;
+    fn add_strix(&mut self, all: strix::Runs, name: &str) {
+        if !all.runs.is_empty() {
+            self.add_tool(Tool { name: name.into(), version: all.version });
+        }
+        let scan = &mut self.scan;
+        scan.details = vec![Detail::default(); all.records.len()];
+        scan.records = all.records;
+        scan.runs = all.runs;
+        scan.narrative = all.narrative;
+        scan.failure = all.failure;
+        scan.faults = all.faults;
+        scan.disagreements = all.disagreements;
+    }
+
+    fn add_sarif(&mut self, file: &BoundFile, runs: Vec<Facts>) {
+        self.scan.has_sarif = true;
         if runs.is_empty() {
-            self.failures.push(format!("{} holds no run.", file.name));
+            self.scan.failure.get_or_insert(format!("{} holds no run.", file.name));
         }
         for mut run in runs {
-            if run.tool.name == strix::NAME && !self.runs.is_empty() {
+            let scanner = run.scanner.take();
+            if scanner.as_ref().is_some_and(|scanner| scanner.format == OutputFormat::Strix)
+                && !self.scan.runs.is_empty()
+            {
                 // A wrapper copied it out of a run's folder, where the same findings were read in full.
-                run.records.retain(|copy| !self.records.iter().any(|record| strix::is_same_finding(record, copy)));
-            } else {
-                self.failures.extend(run.failure.map(|why| format!("{} {why}.", file.name)));
+                run.records.retain(|copy| !self.scan.records.iter().any(|record| strix::is_same_finding(record, copy)));
+                run.details.truncate(run.records.len());
+                run.failure = None;
             }
-            self.add_tool(run.tool);
-            self.has_complaints |= run.has_complaints;
-            self.lists_every_file |= run.lists_every_file;
-            self.declared.append(&mut run.declared);
-            self.unparsed.append(&mut run.unparsed);
-            // Taking the list whole saves a copy of the largest thing in memory.
-            if self.records.is_empty() {
-                self.records = run.records;
-            } else {
-                self.records.append(&mut run.records);
-            }
+            self.lister =
+                self.lister.take().or(scanner.filter(|scanner| scanner.file_list == Some(FileList::PathsJson)));
+            self.add(file, run);
         }
     }
 
     /// A list counts only beside SARIF from a scanner that is known to write one.
     fn add_file_list(&mut self, file: &BoundFile, contents: &dyn Contents) {
-        let reader = self.tools.iter().find_map(|tool| profile(&tool.name).file_list);
-        match reader.map(|read| read(file, contents)) {
-            Some(Ok(Some(mut list))) => {
-                self.lists_every_file = true;
-                self.declared.append(&mut list.scanned);
-                self.unparsed.append(&mut list.skipped);
-            }
-            Some(Err(why)) => self.add_fault(&file.name, why),
+        match self.lister.as_ref().map(|scanner| file_list::read(file, contents, scanner)) {
+            Some(Ok(Some(list))) => self.add(file, list),
+            Some(Err(why)) => self.add_fault(file, why),
             Some(Ok(None)) | None => {}
         }
+    }
+
+    fn add(&mut self, file: &BoundFile, facts: Facts) {
+        if let Some(tool) = facts.tool {
+            self.add_tool(tool);
+        }
+        let scan = &mut self.scan;
+        scan.failure = scan.failure.take().or_else(|| Some(format!("{} {}.", file.name, facts.failure?)));
+        scan.reported_outage = scan.reported_outage.take().or(facts.outage);
+        scan.has_results |= facts.has_complaints;
+        scan.lists_every_file |= facts.lists_every_file;
+        append(&mut scan.records, facts.records);
+        append(&mut scan.details, facts.details);
+        append(&mut scan.reviews, facts.reviews);
+        append(&mut scan.set_aside, facts.set_aside);
+        append(&mut scan.declared, facts.declared);
+        append(&mut scan.skips, facts.skips);
+    }
+}
+
+/// Taking the first list whole saves a copy of the largest things in memory.
+fn append<T>(list: &mut Vec<T>, more: Vec<T>) {
+    if list.is_empty() {
+        *list = more;
+    } else {
+        if list.capacity() - list.len() < more.len() {
+            list.reserve_exact(more.len().max(list.len() / 4));
+        }
+        list.extend(more);
     }
 }

@@ -36,3 +36,10 @@ pub(crate) fn uncoloured(text: &str) -> String {
     }
     plain
 }
+
+/// At most `limit` bytes from the start, ending between two characters if the text is UTF-8.
+pub(crate) fn cut(text: &[u8], limit: usize) -> &[u8] {
+    let is_boundary = |&end: &usize| text.get(end).is_none_or(|byte| byte & 0xc0 != 0x80);
+    let end = (limit.saturating_sub(3)..=limit).rev().find(is_boundary).unwrap_or(limit);
+    &text[..end.min(text.len())]
+}

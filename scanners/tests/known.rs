@@ -15,7 +15,7 @@ fn named(words: &[&str]) -> Option<&'static str> {
 fn every_profile_is_whole() {
     for known in known() {
         assert_eq!((profile(known.name).name, named(known.command)), (known.name, Some(known.name)));
-        assert!(known.command.contains(&"{scope}") && !known.install.is_empty(), "{}", known.name);
+        assert!(!known.install.is_empty(), "{}", known.name);
         let compile = |glob| globset::GlobBuilder::new(glob).literal_separator(true).build().unwrap().compile_matcher();
         let globs: Vec<_> = known.reads.iter().copied().map(compile).collect();
         let is_read = |(path, _)| globs.is_empty() || globs.iter().any(|glob| glob.is_match(path));

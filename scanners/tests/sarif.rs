@@ -108,7 +108,7 @@ fn notices_cost_a_file_or_the_scan() {
     assert_eq!(notice("fake", "Execution", about("", "error", "crashed")), (true, 0, 1));
     assert_eq!(notice("fake", "Execution", about("", "warning", "Skipped: too large")), (true, 0, 1));
     assert_eq!(notice("fake", "Execution", about("", "note", "Analysing src/parser.py")), (true, 0, 0));
-    assert_eq!(notice("fake", "Configuration", about("", "error", "bad rule")), (false, 0, 0));
+    assert_eq!(notice("fake", "Configuration", about("", "error", "bad rule")), (false, 0, 1));
     assert_eq!(notice("fake", "Execution", json!({"level": "error"})), (false, 0, 0));
     let about_the_folder = json!({"level": "error", "locations": [at(json!({"uri": "."}))]});
     assert_eq!(notice("fake", "Execution", about_the_folder), (false, 0, 0));

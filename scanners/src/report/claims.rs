@@ -7,7 +7,7 @@ use regex::Regex;
 use scanseal_schemas::verdict::Severity;
 
 use super::{plain, sentences};
-use crate::Record;
+use crate::record::Record;
 use crate::record::severity_named;
 use crate::text::{pattern, short};
 

@@ -12,7 +12,7 @@ use scanseal_schemas::RepoPath;
 
 pub(crate) use self::negation::is_self_negating;
 pub use self::substance::Substance;
-use crate::Record;
+use crate::record::Record;
 
 /// Headings under which a report says what should be done, not what was found.
 const ADVICE_HEADINGS: [&str; 5] = ["recommend", "remediation", "hardening", "next steps", "mitigation"];

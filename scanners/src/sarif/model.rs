@@ -1,34 +1,31 @@
-//! The few parts of SARIF that are read. Lists are optional because scanners write `null` for an empty one.
-
-use std::collections::HashMap;
+//! The few parts of SARIF that are read.
 
 use scanseal_schemas::verdict::Severity;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
 
-use super::results::Results;
-use crate::json::{Count, Keys, Text};
-use crate::place::{Form, Place};
+use super::bag::Bag;
+use crate::json::{Count, List, Loose, Members, Text};
+use crate::place::Place;
 use crate::record::{severity_named, severity_scored};
+use crate::text::cut;
 
-type List<T> = Option<Vec<T>>;
+const SNIPPET_BYTES: usize = 256;
+
+/// Templates for messages, by id.
+pub(super) type MessageStrings = Loose<Members<Loose<Content>>>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Run {
+pub(super) struct Run<Results> {
     pub(super) tool: Tool,
     pub(super) results: Option<Results>,
     pub(super) invocations: List<Invocation>,
     pub(super) artifacts: List<Artifact>,
-    pub(super) original_uri_base_ids: Option<HashMap<Text, ArtifactLocation>>,
+    pub(super) original_uri_base_ids: Option<Members<ArtifactLocation>>,
     pub(super) external_property_file_references: Option<ExternalFiles>,
-    pub(super) properties: Option<RunProperties>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct RunProperties {
-    pub(super) metrics: Option<Keys>,
+    #[serde(default)]
+    pub(super) properties: Loose<Bag>,
 }
 
 #[derive(Deserialize)]
@@ -38,7 +35,7 @@ pub(super) struct ExternalFiles {
 
 impl ExternalFiles {
     pub(super) fn hold_results(&self) -> bool {
-        self.results.as_ref().is_some_and(|files| !files.is_empty())
+        !self.results.is_empty()
     }
 }
 
@@ -56,6 +53,8 @@ pub(super) struct Component {
     pub(super) semantic_version: Option<Text>,
     pub(super) rules: List<Descriptor>,
     pub(super) notifications: List<Descriptor>,
+    #[serde(default)]
+    pub(super) global_message_strings: MessageStrings,
 }
 
 /// A rule, or a kind of notification.
@@ -63,7 +62,9 @@ pub(super) struct Component {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Descriptor {
     pub(super) id: Option<Text>,
-    pub(super) short_description: Option<Message>,
+    pub(super) short_description: Option<Content>,
+    #[serde(default)]
+    pub(super) message_strings: MessageStrings,
     pub(super) default_configuration: Option<Configuration>,
     pub(super) properties: Option<Properties>,
 }
@@ -86,13 +87,12 @@ impl From<Text> for Level {
 
 /// `security-severity`: a CVSS score as a string or a number, or a word.
 #[derive(Clone, Copy, Default, Deserialize)]
-#[serde(from = "Value")]
+#[serde(from = "Loose")]
 pub(super) struct Score(pub(super) Option<Severity>);
 
-impl From<Value> for Score {
-    fn from(value: Value) -> Self {
-        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-        Self(number.map_or_else(|| severity_named(value.as_str()?), severity_scored))
+impl From<Loose> for Score {
+    fn from(value: Loose) -> Self {
+        Self(value.number().map_or_else(|| severity_named(value.text()?), severity_scored))
     }
 }
 
@@ -102,7 +102,7 @@ pub(super) struct Properties {
     #[serde(rename = "security-severity")]
     pub(super) security_severity: Score,
     /// Strix's mark on the location that it makes up for a finding that has none.
-    pub(super) synthetic_location: Value,
+    pub(super) synthetic_location: Loose,
     pub(super) strix: Option<StrixProperties>,
 }
 
@@ -112,9 +112,19 @@ pub(super) struct StrixProperties {
     pub(super) severity: Option<Level>,
 }
 
+/// A description, a template or a snippet.
 #[derive(Deserialize)]
+pub(super) struct Content {
+    pub(super) text: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Message {
     pub(super) text: Option<Text>,
+    /// Names a template, in place of `text`.
+    pub(super) id: Loose,
+    pub(super) arguments: Loose<IgnoredAny, Loose>,
 }
 
 #[derive(Default, Deserialize)]
@@ -138,6 +148,8 @@ pub(super) struct Invocation {
     pub(super) tool_execution_notifications: List<Notification>,
     pub(super) tool_configuration_notifications: List<Notification>,
     pub(super) rule_configuration_overrides: List<Override>,
+    #[serde(default)]
+    pub(super) properties: Loose<Bag>,
 }
 
 #[derive(Deserialize)]
@@ -158,6 +170,10 @@ pub(super) struct Notification {
 pub(super) struct Artifact {
     pub(super) location: Option<ArtifactLocation>,
     pub(super) roles: List<Text>,
+    #[serde(default)]
+    pub(super) description: Loose<Content>,
+    #[serde(default)]
+    pub(super) properties: Loose<Box<Bag>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -181,11 +197,12 @@ struct PhysicalLocation {
     region: Option<Region>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Region {
     start_line: Count,
     end_line: Count,
+    snippet: Loose<Content>,
 }
 
 /// Marks a spelling as an index into `artifacts`. No file name holds a NUL.
@@ -200,7 +217,7 @@ impl ArtifactLocation {
             None => format!("{BY_INDEX}{}", self.index.0?).into_bytes().into(),
         };
         let base = self.uri_base_id.as_ref().map(|id| id.0[..].into());
-        Some(Place { line: None, end_line: None, spelling, base, form: Form::Uri })
+        Some(Place { spelling, base, ..Place::of_path("") })
     }
 }
 
@@ -212,8 +229,17 @@ pub(super) fn artifact_index(place: &Place) -> Option<usize> {
 impl Location {
     pub(super) fn place(&self) -> Option<Place> {
         let physical = self.physical_location.as_ref()?;
-        let region = physical.region.unwrap_or_default();
-        Some(physical.artifact_location.as_ref()?.place()?.at(region.start_line.0, region.end_line.0))
+        let place = physical.artifact_location.as_ref()?.place()?;
+        Some(match &physical.region {
+            Some(region) => place.at(region.start_line.0, region.end_line.0),
+            None => place,
+        })
+    }
+
+    pub(super) fn place_with_snippet(&self) -> Option<Place> {
+        let region = self.physical_location.as_ref()?.region.as_ref();
+        let text = region.and_then(|region| region.snippet.object()?.text.as_ref());
+        Some(Place { snippet: text.map(|text| cut(&text.0, SNIPPET_BYTES).into()), ..self.place()? })
     }
 }
 
@@ -232,6 +258,8 @@ pub(super) struct SarifResult {
     pub(super) related_locations: List<Location>,
     pub(super) code_flows: List<CodeFlow>,
     pub(super) suppressions: List<Suppression>,
+    pub(super) fingerprints: Loose<Members<Loose>>,
+    pub(super) partial_fingerprints: Loose<Members<Loose>>,
     pub(super) properties: Option<Properties>,
 }
 

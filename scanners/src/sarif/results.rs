@@ -3,36 +3,51 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use scanseal_schemas::Sha256Hasher;
+use scanseal_schemas::policy::definition::{Channel, Definition, Means};
 use scanseal_schemas::verdict::Severity;
 use serde::{Deserialize, Deserializer, de};
 
-use super::Facts;
 use super::files::Files;
-use super::model::{Location, Message, SarifResult};
-use super::rules::{RuleIndex, Rules};
-use crate::json::text_of;
-use crate::record::RELATED_PLACES;
-use crate::text::{headline, short};
-use crate::{Place, Profile, Record};
+use super::model::{self, Location, Message, SarifResult};
+use super::rules::{RuleIndex, Rules, wording};
+use crate::budget::{self, Exceeded, Mark};
+use crate::facts::{Facts, Remark};
+use crate::json::{Loose, text_of};
+use crate::message::rule_for;
+use crate::place::Place;
+use crate::record::{Detail, RELATED_PLACES, Record, is_left_out_of_finding_set};
+use crate::text::{cut, headline, short};
 
-/// Bounds memory against a file of nothing but tiny results.
-const MAX_FINDINGS: usize = 2_000_000;
-const KINDS_THAT_ARE_NOT_FINDINGS: [&str; 5] = ["pass", "notApplicable", "informational", "review", "open"];
 const NO_RULE: &str = "no-rule";
+const DETAIL_BYTES: usize = 2000;
+/// What semgrep writes for every result when it has no fingerprint.
+const NO_FINGERPRINT: &str = "requires login";
 
-/// The findings of a run, still without what they inherit.
+/// The findings of a run and the results that ask for review, still without what they inherit.
 #[derive(Default)]
 pub(super) struct Results {
     records: Vec<Record>,
-    ratings: Vec<Rating>,
-    strix_ids: Vec<(usize, String)>,
+    /// One for each record.
+    pending: Vec<Pending>,
 }
 
-/// What a result itself says of its severity.
-struct Rating {
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Finding,
+    Review,
+}
+
+/// What a result says beside its record.
+struct Pending {
+    kind: Kind,
     score: Option<Severity>,
     level: Option<Severity>,
     index: RuleIndex,
+    detail: Detail,
+    /// A message with no text, whose template is in the rules.
+    unworded: Option<Box<Message>>,
+    strix_id: Option<Box<str>>,
 }
 
 impl<'de> Deserialize<'de> for Results {
@@ -49,96 +64,207 @@ impl<'de> de::Visitor<'de> for Results {
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut results: A) -> Result<Self, A::Error> {
-        while let Some(result) = results.next_element::<SarifResult>()? {
-            if is_finding(&result) {
-                self.add(result);
-            }
-            if self.records.len() > MAX_FINDINGS {
-                return Err(de::Error::custom(format!("a run is over the limit of {MAX_FINDINGS} findings")));
+        loop {
+            let before = Mark::now();
+            let Some(result) = results.next_element::<SarifResult>()? else { return Ok(self) };
+            let kept = kind_of(&result).map(|kind| split(result, kind));
+            before.refund();
+            if let Some((record, pending)) = kept {
+                self.add(record, pending).map_err(de::Error::custom)?;
             }
         }
-        Ok(self)
     }
 }
 
-fn is_finding(result: &SarifResult) -> bool {
-    !KINDS_THAT_ARE_NOT_FINDINGS.contains(&&*text_of(&result.kind)) && text_of(&result.baseline_state) != "absent"
+fn kind_of(result: &SarifResult) -> Option<Kind> {
+    match &*text_of(&result.kind) {
+        _ if text_of(&result.baseline_state) == "absent" => None,
+        "pass" | "notApplicable" | "informational" => None,
+        "review" | "open" => Some(Kind::Review),
+        _ => Some(Kind::Finding),
+    }
+}
+
+fn split(mut result: SarifResult, kind: Kind) -> (Record, Pending) {
+    let reference = result.rule.take().unwrap_or_default();
+    let properties = result.properties.take().unwrap_or_default();
+    let message = result.message.take().unwrap_or_default();
+    let rule = short(&text_of(&result.rule_id.take().or(reference.id.clone())));
+    let mut record = Record::new(rule, headline(&text_of(&message.text)), Severity::Medium);
+    if !matches!(properties.synthetic_location, Loose::Bool(true)) {
+        record.places = result.locations.iter().filter_map(Location::place_with_snippet).collect();
+    }
+    let target = result.analysis_target.as_ref().and_then(|target| target.place());
+    if record.places.is_empty() {
+        record.places.extend(target.clone());
+    }
+    record.places.shrink_to_fit();
+    record.related = related_places(&result, target, &record.places);
+    record.suppressed = is_suppressed(&result);
+
+    let mut index = RuleIndex::of(&reference);
+    index.rule = index.rule.or(result.rule_index.index());
+    let strix = properties.strix.as_ref();
+    let needs_template = message.text.is_none() && message.id.text().is_some();
+    let pending = Pending {
+        kind,
+        score: strix.and_then(|strix| Some(strix.severity?.0)).or(properties.security_severity.0),
+        level: result.level.map(|level| level.0),
+        index,
+        detail: Detail {
+            message: detail_text(&wording(&message, None, DETAIL_BYTES)),
+            fingerprint: fingerprint(&result),
+        },
+        unworded: needs_template.then(|| message.into()),
+        strix_id: strix.and_then(|strix| Some(short(&strix.id.as_ref()?.lossy()).into())),
+    };
+    (record, pending)
+}
+
+fn detail_text(words: &[u8]) -> String {
+    String::from_utf8_lossy(words).trim().into()
+}
+
+/// The order of the keys, and values that say nothing, make no difference.
+fn fingerprint(result: &SarifResult) -> Option<String> {
+    let members = result.fingerprints.members().iter().chain(result.partial_fingerprints.members());
+    let mut parts: Vec<_> = members.map(|(key, value)| (&key.0, value.spelled())).collect();
+    parts.retain(|(_, value)| !value.is_empty() && value != NO_FINGERPRINT);
+    parts.sort();
+    let mut hasher = Sha256Hasher::default();
+    for (key, value) in &parts {
+        hasher.field(key).field(value.as_bytes());
+    }
+    (!parts.is_empty()).then(|| hasher.finish().to_string())
+}
+
+impl Pending {
+    fn heap_bytes(&self) -> usize {
+        let of_message = |message: &Message| {
+            let parts = message.arguments.items().iter().chain([&message.id]);
+            size_of::<Message>()
+                + parts.map(|part| 2 * size_of::<Loose>() + budget::block(part.spelled().len())).sum::<usize>()
+        };
+        let of_id = self.strix_id.as_ref().map_or(0, |id| 2 * budget::block(id.len() + 1));
+        self.detail.heap_bytes() + self.unworded.as_deref().map_or(0, of_message) + of_id
+    }
 }
 
 impl Results {
-    fn add(&mut self, mut result: SarifResult) {
-        let reference = result.rule.take().unwrap_or_default();
-        let properties = result.properties.take().unwrap_or_default();
-        let rule = short(&text_of(&result.rule_id.take().or(reference.id.clone())));
-        let mut record = Record::new(rule, title_of(&result.message), Severity::Medium);
-        if properties.synthetic_location != true {
-            record.places = result.locations.iter().flatten().filter_map(Location::place).collect();
-        }
-        let target = result.analysis_target.as_ref().and_then(|target| target.place());
-        if record.places.is_empty() {
-            record.places.extend(target.clone());
-        }
-        record.places.shrink_to_fit();
-        record.related = related_places(&result, target, &record.places);
-        record.suppressed = is_suppressed(&result);
-
-        let mut index = RuleIndex::of(&reference);
-        index.rule = index.rule.or(result.rule_index.index());
-        let mut score = properties.security_severity.0;
-        if let Some(strix) = properties.strix {
-            score = strix.severity.map(|level| level.0).or(score);
-            self.strix_ids.extend(strix.id.map(|id| (self.records.len(), id.lossy().into_owned())));
-        }
-        self.ratings.push(Rating { score, level: result.level.map(|level| level.0), index });
-        self.records.push(record);
+    fn add(&mut self, record: Record, pending: Pending) -> Result<(), Exceeded> {
+        // Until it is resolved, each place holds its own copy of its base's id.
+        let bases = record.places.iter().chain(&record.related).filter_map(|place| place.base.as_ref());
+        let of_bases: usize = bases.map(|id| budget::block(id.len() + 1)).sum();
+        budget::spend(record.heap_bytes() + of_bases + pending.heap_bytes())?;
+        budget::push(&mut self.records, record)?;
+        budget::push(&mut self.pending, pending)
     }
 
-    pub(super) fn resolve(mut self, rules: &Rules, files: &Files, profile: &Profile, facts: &mut Facts) {
-        for (record, rating) in self.records.iter_mut().zip(self.ratings) {
-            let rule = rules.find(&record.rule, rating.index);
-            let score = rating.score.or_else(|| rule?.properties.as_ref()?.security_severity.0);
-            record.severity = score.or(rating.level).or_else(|| rules.level(rule?)).unwrap_or(Severity::Medium);
-            if record.rule.is_empty() {
-                record.rule = rule.and_then(|rule| rule.id.as_ref()).map_or(NO_RULE.into(), |id| short(&id.lossy()));
-            }
-            if record.title.is_empty() || profile.titles_are_in_rules {
-                let described = rule.map(|rule| title_of(&rule.short_description)).filter(|title| !title.is_empty());
-                record.title = described.unwrap_or_else(|| record.rule.clone());
-            }
-            for places in [&mut record.places, &mut record.related] {
-                *places = std::mem::take(places).into_iter().filter_map(|place| files.resolve(place)).collect();
-            }
-        }
-        for complaint in self.records.extract_if(.., |record| (profile.is_complaint)(record)) {
-            facts.has_complaints = true;
-            facts.unparsed.extend(complaint.places);
-        }
-        facts.records = self.records;
-        facts.strix_ids = self.strix_ids;
+    pub(super) fn resolve(
+        self,
+        tool: &model::Tool,
+        rules: &Rules,
+        files: &Files,
+        scanner: &Definition,
+        facts: &mut Facts,
+    ) -> Result<(), Exceeded> {
+        let tool_name = short(&tool.driver.name.lossy());
+        let mut pending = self.pending.into_iter();
+        let mut outcome = Ok(());
+        let mut resolve = |record: &mut Record, mut pending: Pending| {
+            inherit(record, &mut pending, rules, files, scanner)?;
+            sort_out(record, pending, &tool_name, scanner, facts)
+        };
+        // The list is the largest thing in memory, so it is sifted in place.
+        let mut records = self.records;
+        records.retain_mut(|record| {
+            let Some(pending) = pending.next().filter(|_| outcome.is_ok()) else { return false };
+            resolve(record, pending).unwrap_or_else(|exceeded| {
+                outcome = Err(exceeded);
+                false
+            })
+        });
+        facts.records = records;
+        outcome
     }
 }
 
-fn title_of(message: &Option<Message>) -> String {
-    message.as_ref().map(|message| headline(&text_of(&message.text))).unwrap_or_default()
+/// Fills in what a result takes from its rule and from the run's tables.
+fn inherit(
+    record: &mut Record,
+    pending: &mut Pending,
+    rules: &Rules,
+    files: &Files,
+    scanner: &Definition,
+) -> Result<(), Exceeded> {
+    let rule = rules.find(&record.rule, pending.index);
+    let score = pending.score.or_else(|| rule?.properties.as_ref()?.security_severity.0);
+    record.severity = score.or(pending.level).or_else(|| rules.level(rule?)).unwrap_or(scanner.default_severity);
+    if record.rule.is_empty() {
+        record.rule = rule.and_then(|rule| rule.id.as_ref()).map_or(NO_RULE.into(), |id| short(&id.lossy()));
+        budget::spend(budget::block(record.rule.len()))?;
+    }
+    if record.title.is_empty() || scanner.titles_from_rules {
+        let description = rule.and_then(|rule| rule.short_description.as_ref()?.text.as_ref());
+        let title = description.map(|text| headline(&String::from_utf8_lossy(cut(&text.0, DETAIL_BYTES))));
+        record.title = title.filter(|title| !title.is_empty()).unwrap_or_else(|| record.rule.clone());
+        budget::spend(budget::block(record.title.len()))?;
+    }
+    if let Some(message) = pending.unworded.take() {
+        pending.detail.message = detail_text(&rules.words(&message, rule, DETAIL_BYTES));
+        budget::spend(budget::block(pending.detail.message.len()))?;
+    }
+    record.places = files.resolve_all(std::mem::take(&mut record.places))?;
+    record.related = files.resolve_all(std::mem::take(&mut record.related))?;
+    Ok(())
+}
+
+/// Says whether a record is a finding. Any other is put where it belongs.
+fn sort_out(
+    record: &Record,
+    pending: Pending,
+    tool: &str,
+    scanner: &Definition,
+    facts: &mut Facts,
+) -> Result<bool, Exceeded> {
+    let id = record.rule.as_bytes();
+    let text = pending.detail.message.as_bytes();
+    let rule = rule_for(scanner, Channel::Result, id, text);
+    if let Some(rule) = rule {
+        facts.has_complaints |= rule.means != Means::Scanned;
+        facts.apply(rule, Remark { id, text, places: record.places.clone() })?;
+    }
+    match (pending.kind, rule) {
+        (Kind::Finding, None) => {
+            facts.strix_ids.extend(pending.strix_id.map(|id| (facts.details.len(), id.into())));
+            budget::push(&mut facts.details, if scanner.is_agent() { Detail::default() } else { pending.detail })?;
+            return Ok(true);
+        }
+        (Kind::Finding, Some(_)) if is_left_out_of_finding_set(tool, record) => {}
+        (Kind::Finding, Some(_)) => budget::push(&mut facts.set_aside, record.clone())?,
+        (Kind::Review, None) => budget::push(&mut facts.reviews, record.clone())?,
+        (Kind::Review, Some(_)) => {}
+    }
+    Ok(false)
 }
 
 /// One suppression that was rejected, or is still under review, keeps the finding alive.
 fn is_suppressed(result: &SarifResult) -> bool {
-    let suppressions = result.suppressions.as_deref().unwrap_or_default();
+    let suppressions = &result.suppressions;
     !suppressions.is_empty() && suppressions.iter().all(|one| matches!(&*text_of(&one.status), "" | "accepted"))
 }
 
 /// Past the bound, only a place in another file is added: the step in a changed file must not be the one dropped.
 fn related_places(result: &SarifResult, target: Option<Place>, own: &[Place]) -> Vec<Place> {
-    let threads = result.code_flows.iter().flatten().flat_map(|flow| flow.thread_flows.iter().flatten());
-    let steps = threads.flat_map(|thread| thread.locations.iter().flatten()).filter_map(|step| step.location.as_ref());
-    let locations = result.related_locations.iter().flatten().chain(steps);
+    let threads = result.code_flows.iter().flat_map(|flow| flow.thread_flows.iter());
+    let steps = threads.flat_map(|thread| thread.locations.iter()).filter_map(|step| step.location.as_ref());
+    let locations = result.related_locations.iter().chain(steps);
     let mut candidates = locations.filter_map(Location::place).chain(target).peekable();
     let mut related = Vec::new();
     if candidates.peek().is_none() {
         return related;
     }
-    let mut seen: HashSet<Place> = own.iter().cloned().collect();
+    let mut seen: HashSet<Place> = own.iter().map(|place| Place { snippet: None, ..place.clone() }).collect();
     let mut files = HashSet::new();
     for place in candidates {
         let is_new_file = files.insert((place.spelling.clone(), place.base.clone()));

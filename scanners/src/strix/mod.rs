@@ -2,6 +2,7 @@
 
 mod findings;
 mod instruction;
+mod log;
 mod outage;
 mod run;
 
@@ -11,10 +12,15 @@ use scanseal_schemas::receipt::{BoundFile, Contents};
 
 pub(crate) use self::findings::is_same_finding;
 pub use self::instruction::instruction;
+#[cfg(feature = "transcript")]
+pub(crate) use self::log::log_entry;
 pub(crate) use self::outage::outage;
 use self::run::Folder;
 pub use self::run::Run;
-use crate::{Scan, Tool};
+use crate::facts::Fault;
+use crate::habits::Habits;
+use crate::record::Record;
+use crate::report::Narrative;
 
 pub const RUNS_FOLDER: &str = "strix_runs";
 pub const RECORD: &str = "run.json";
@@ -30,40 +36,48 @@ const FINDINGS: &str = "vulnerabilities.json";
 const FINDINGS_TABLE: &str = "vulnerabilities.csv";
 const SARIF: &str = "findings.sarif";
 
-/// Adds every run to the scan. The findings of all count; the rest is taken from the last to start.
-pub(crate) fn read<'a>(files: impl Iterator<Item = &'a BoundFile>, contents: &dyn Contents, scan: &mut Scan) {
+/// All of a try's runs. The findings of all count; the rest is taken from the last to start.
+#[derive(Default)]
+pub(crate) struct Runs {
+    /// By start time.
+    pub(crate) runs: Vec<Run>,
+    pub(crate) version: Option<String>,
+    pub(crate) records: Vec<Record>,
+    pub(crate) narrative: Option<Narrative>,
+    /// A sentence on why the last run did not finish, whatever its status says.
+    pub(crate) failure: Option<String>,
+    pub(crate) faults: Vec<Fault>,
+    pub(crate) disagreements: Vec<String>,
+}
+
+pub(crate) fn read<'a>(files: impl Iterator<Item = &'a BoundFile>, contents: &dyn Contents, habits: &Habits) -> Runs {
     let mut folders: BTreeMap<&str, BTreeMap<&str, &BoundFile>> = BTreeMap::new();
     for file in files {
         let (folder, name) = file.name.rsplit_once('/').unwrap_or((".", &file.name));
         folders.entry(folder).or_default().insert(name, file);
     }
-    let mut readings: Vec<_> =
-        folders.into_iter().map(|(name, files)| Folder { name, files, contents }.read(scan)).collect();
+    let mut all = Runs::default();
+    let mut readings = Vec::new();
+    for (name, files) in folders {
+        let mut reading = Folder { name, files, contents, faults: Vec::new() }.read(habits);
+        all.faults.append(&mut reading.faults);
+        all.disagreements.append(&mut reading.disagreements);
+        readings.push(reading);
+    }
     // Of two that started at once, the one that did not complete decides.
     readings.sort_by_key(|reading| (reading.run.started_at, reading.run.status != COMPLETED));
 
     let are_several = readings.len() > 1;
-    let mut version = None;
     for reading in readings {
         if are_several && reading.run.started_at.is_none() {
             let why = "has no start time, so the last of the runs is unknown";
-            scan.add_fault(&format!("{}/{RECORD}", reading.run.folder), why.into());
+            all.faults.push(Fault { file: format!("{}/{RECORD}", reading.run.folder), why: why.into() });
         }
-        version = reading.version.or(version);
-        scan.records.extend(reading.records);
-        scan.failures = reading.failure.into_iter().collect();
-        scan.narrative = reading.narrative;
-        scan.runs.push(reading.run);
+        all.version = reading.version.or(all.version);
+        all.records.extend(reading.records);
+        all.failure = reading.failure;
+        all.narrative = reading.narrative;
+        all.runs.push(reading.run);
     }
-    if !scan.runs.is_empty() {
-        scan.add_tool(Tool { name: NAME.into(), version });
-    }
-}
-
-/// The logger and the message of a line of `strix.log`: `DATE TIME LEVEL run agent logger: message`.
-pub(crate) fn log_entry(line: &str) -> Option<(&str, &str)> {
-    let (fields, message) = line.split_once(": ")?;
-    let fields: Vec<&str> = fields.split_whitespace().take(7).collect();
-    let [date, _, _, _, _, logger] = fields[..] else { return None };
-    date.parse::<jiff::civil::Date>().is_ok().then_some((logger, message))
+    all
 }

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use scanseal_schemas::receipt::Outcome;
 
-use super::{Run, log_entry};
-use crate::Outage;
+use super::log::log_entry;
+use super::run::Run;
+use crate::outage::Outage;
 use crate::text::pattern;
 
 const RUN_FAILED: &str = "Error during penetration test:";

@@ -5,13 +5,16 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use scanseal_schemas::receipt::{BoundFile, Contents};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::findings::{self, Filed};
 use super::{COMPLETED, FINDINGS, FINDINGS_TABLE, RECORD, REPORT, SARIF};
-use crate::json::{self, Count, Text, text_of};
+use crate::facts::Fault;
+use crate::habits::Habits;
+use crate::json::{self, Count, List, Loose, Text, text_of};
+use crate::record::Record;
+use crate::report::Narrative;
+use crate::sarif;
 use crate::text::short;
-use crate::{Narrative, Record, Scan, sarif};
 
 /// The newest release whose report is known to hold nothing but the four sections of its record.
 const NEWEST_KNOWN: (u64, u64) = (1, 8);
@@ -38,28 +41,47 @@ pub struct Run {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct RunRecord {
-    status: Option<String>,
-    start_time: Option<String>,
-    targets_info: Option<Vec<Value>>,
+    status: Option<Text>,
+    start_time: Option<Text>,
+    targets_info: List<Loose<Target>>,
     instruction: Option<Text>,
     user_instruction: Option<Text>,
-    scan_mode: Option<String>,
-    transport: Value,
+    scan_mode: Option<Text>,
+    transport: Loose,
     llm_usage: Option<Usage>,
     scan_results: Option<Results>,
-    deleted_vulnerability_reports: Option<Vec<Filed>>,
+    deleted_vulnerability_reports: List<Filed>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Target {
+    details: Loose<TargetDetails>,
+    original: Loose,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TargetDetails {
+    target_path: Loose,
+}
+
+impl Target {
+    fn name(&self) -> Option<&str> {
+        self.details.object().and_then(|details| details.target_path.text()).or(self.original.text())
+    }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Usage {
     requests: Count,
-    agents: Option<Vec<Agent>>,
+    agents: List<Agent>,
 }
 
 #[derive(Deserialize)]
 struct Agent {
-    model: Option<String>,
+    model: Option<Text>,
 }
 
 #[derive(Deserialize)]
@@ -76,6 +98,7 @@ pub(super) struct Folder<'a> {
     pub(super) name: &'a str,
     pub(super) files: BTreeMap<&'a str, &'a BoundFile>,
     pub(super) contents: &'a dyn Contents,
+    pub(super) faults: Vec<Fault>,
 }
 
 pub(super) struct Reading {
@@ -85,66 +108,78 @@ pub(super) struct Reading {
     pub(super) narrative: Option<Narrative>,
     /// A sentence on why the run did not finish, whatever its status says.
     pub(super) failure: Option<String>,
+    pub(super) faults: Vec<Fault>,
+    pub(super) disagreements: Vec<String>,
 }
 
 impl Folder<'_> {
-    /// Faults and disagreements go straight to the scan, since they count for every run.
-    pub(super) fn read(&self, scan: &mut Scan) -> Reading {
-        let faults_before = scan.faults.len();
+    pub(super) fn read(mut self, habits: &Habits) -> Reading {
         if !self.files.contains_key(RECORD) {
-            scan.add_fault(&format!("{}/{RECORD}", self.name), "is missing".into());
+            self.add_fault(RECORD, "is missing".into());
         }
-        let record = self.load(RECORD, scan, |file, contents| json::parse(file, contents, "a Strix run's record"));
+        let record = self.load(RECORD, |file, contents| Ok(json::parse(file, contents, "a Strix run's record")?));
         let mut record: RunRecord = record.unwrap_or_default();
-        let filed = self.load(FINDINGS, scan, |file, contents| json::parse(file, contents, "a list of findings"));
-        let table = self.load(FINDINGS_TABLE, scan, json::read_text);
-        let report = self.load(REPORT, scan, json::read_text);
-        let sarif = self.load(SARIF, scan, sarif::read);
+        let filed = self.load(FINDINGS, |file, contents| Ok(json::parse(file, contents, "a list of findings")?));
+        // Unlike a list inside a file, this one cannot be `null`.
+        if matches!(filed, Some(None)) {
+            self.add_fault(FINDINGS, "is not a list of findings: it is null".into());
+        }
+        let filed: List<Filed> = filed.flatten().unwrap_or_default();
+        let table = self.load(FINDINGS_TABLE, json::read_text);
+        let report = self.load(REPORT, json::read_text);
+        let sarif = self.load(SARIF, |file, contents| sarif::read(file, contents, habits));
 
-        let version = sarif.iter().flatten().find_map(|run| run.tool.version.clone());
+        let version = sarif.iter().flatten().find_map(|run| run.tool.as_ref()?.version.clone());
         let mut failure = sarif.iter().flatten().find_map(|run| Some(format!("{SARIF} {}", run.failure.as_ref()?)));
         if record.scan_results.as_ref().is_some_and(|end| [end.scan_completed, end.success].contains(&Some(false))) {
             failure = Some(format!("{RECORD} says that the scan did not succeed"));
         }
-        let deleted = record.deleted_vulnerability_reports.take().unwrap_or_default();
-        let (records, mut disagreements) = findings::merge(filed.unwrap_or_default(), deleted, sarif, table);
+        let deleted = std::mem::take(&mut record.deleted_vulnerability_reports);
+        let merged = findings::merge(filed.0, deleted.0, sarif, table);
+        let merged = merged.map_err(|exceeded| self.add_fault(FINDINGS, exceeded.into()));
+        let (records, mut disagreements) = merged.unwrap_or_default();
         let is_known_release = version.as_deref().and_then(release).is_none_or(|release| release <= NEWEST_KNOWN);
         let narrative = report.map(|report| narrative(&report, &record, is_known_release, &mut disagreements));
 
         let run = self.run(record);
         // A run that was cut off may have written one file and not the next.
-        if run.status == COMPLETED && scan.faults.len() == faults_before {
-            scan.disagreements.extend(disagreements.iter().map(|how| format!("In {}, {how}.", self.name)));
+        if run.status != COMPLETED || !self.faults.is_empty() {
+            disagreements.clear();
         }
-        Reading { run, version, records, narrative, failure: failure.map(|why| format!("{}/{why}.", self.name)) }
+        Reading {
+            run,
+            version,
+            records,
+            narrative,
+            failure: failure.map(|why| format!("{}/{why}.", self.name)),
+            faults: self.faults,
+            disagreements: disagreements.iter().map(|how| format!("In {}, {how}.", self.name)).collect(),
+        }
     }
 
-    fn load<T>(
-        &self,
-        name: &str,
-        scan: &mut Scan,
-        read: impl Fn(&BoundFile, &dyn Contents) -> Result<T, String>,
-    ) -> Option<T> {
-        let file = self.files.get(name)?;
-        read(file, self.contents).map_err(|why| scan.add_fault(&file.name, why)).ok()
+    fn add_fault(&mut self, name: &str, why: String) {
+        let file = self.files.get(name).map_or_else(|| format!("{}/{name}", self.name), |file| file.name.clone());
+        self.faults.push(Fault { file, why });
+    }
+
+    fn load<T>(&mut self, name: &str, read: impl Fn(&BoundFile, &dyn Contents) -> Result<T, String>) -> Option<T> {
+        read(self.files.get(name)?, self.contents).map_err(|why| self.add_fault(name, why)).ok()
     }
 
     fn run(&self, record: RunRecord) -> Run {
         let usage = record.llm_usage.unwrap_or_default();
-        let target = |info: &Value| {
-            let path = info["details"]["target_path"].as_str().or(info["original"].as_str());
-            path.unwrap_or("an unnamed target").to_owned()
-        };
+        let target =
+            |info: &Loose<Target>| info.object().and_then(Target::name).unwrap_or("an unnamed target").to_owned();
         let instruction = record.instruction.filter(|text| !text.0.is_empty()).or(record.user_instruction);
         Run {
             folder: self.name.into(),
-            started_at: record.start_time.and_then(|time| time.parse().ok()),
-            status: record.status.unwrap_or_else(|| "unknown".into()),
-            targets: record.targets_info.iter().flatten().map(target).collect(),
+            started_at: text_of(&record.start_time).parse().ok(),
+            status: record.status.map_or("unknown".into(), |status| status.lossy().into_owned()),
+            targets: record.targets_info.iter().map(target).collect(),
             instruction: text_of(&instruction).into_owned(),
-            mode: record.scan_mode.as_deref().map(short),
-            model: usage.agents.iter().flatten().find_map(|agent| agent.model.as_deref()).map(short),
-            transport: record.transport.as_str().map(short),
+            mode: record.scan_mode.map(|mode| short(&mode.lossy())),
+            model: usage.agents.iter().find_map(|agent| agent.model.as_ref()).map(|model| short(&model.lossy())),
+            transport: record.transport.text().map(short),
             requests: usage.requests.0.unwrap_or(0),
         }
     }

@@ -1,81 +1,134 @@
 //! Maps a scanner's spelling of a file to a path of the manifest.
 
-use std::collections::HashMap;
+mod mentions;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
 use percent_encoding::percent_decode;
 use scanseal_schemas::RepoPath;
+use scanseal_schemas::policy::definition::Spelling;
 
-use crate::place::{Form, Place, is_absolute};
+use self::mentions::Names;
+use crate::place::{Extent, Place, is_absolute};
 
 /// Finds the file that a [`Place`] means. It strips only prefixes that name the scope's own folder, and never
-/// guesses from the end of a path.
+/// guesses from the end of a location.
 pub struct Locator {
-    /// The parts of the scope's absolute path.
-    root: Vec<Vec<u8>>,
+    /// The scope's absolute path, without its first `/` and with a last one.
+    root: Vec<u8>,
     /// What relative spellings may start with, longest first: each tail of the root, and Strix's mount.
     prefixes: Vec<Vec<u8>>,
     /// Where Strix's sandbox shows the scope.
     mount: Vec<u8>,
-    paths: HashMap<Vec<u8>, RepoPath>,
+    paths: BTreeMap<Vec<u8>, RepoPath>,
+    /// The files whose names are not UTF-8, by what programs print for them.
+    mangled: HashMap<Vec<u8>, Vec<RepoPath>>,
+    /// Made when a sentence is first searched, which most scans never need.
+    names: OnceLock<Names>,
 }
 
 impl Locator {
     /// `scope_root` is the absolute path of the folder that the scanner was given.
     pub fn new<'a>(scope_root: &str, paths: impl IntoIterator<Item = &'a RepoPath>) -> Self {
-        let root: Vec<Vec<u8>> = normal_parts(scope_root.as_bytes()).1.into_iter().map(<[u8]>::to_vec).collect();
+        let root = normal_parts(scope_root.as_bytes()).1;
         let mounted_name = mounted_name(scope_root);
         let mount = format!("workspace/{mounted_name}/").into_bytes();
         let mut prefixes: Vec<_> = (0..root.len()).map(|start| folder(&root[start..])).collect();
         prefixes.extend([mount.clone(), format!("{mounted_name}/").into_bytes()]);
         prefixes.sort_by_key(|prefix| std::cmp::Reverse(prefix.len()));
 
-        let mut index = HashMap::new();
-        for path in paths {
-            index.insert(path.as_bytes().to_vec(), path.clone());
-            for mangled in mangled_names(path.as_bytes()) {
-                index.entry(mangled.into_bytes()).or_insert_with(|| path.clone());
+        let paths: BTreeMap<_, _> = paths.into_iter().map(|path| (path.as_bytes().to_vec(), path.clone())).collect();
+        let mut mangled: HashMap<_, Vec<_>> = HashMap::new();
+        for path in paths.values() {
+            for name in mangled_names(path.as_bytes()) {
+                mangled.entry(name.into_bytes()).or_default().push(path.clone());
             }
         }
-        Self { root, prefixes, mount, paths: index }
+        Self { root: folder(&root), prefixes, mount, paths, mangled, names: OnceLock::new() }
     }
 
     /// The file that the place most likely means.
     pub fn locate(&self, place: &Place) -> Option<&RepoPath> {
         let is_plain = place.base.is_none() && !place.spelling.contains(&b'%');
         let exact = is_plain.then(|| self.paths.get(&*place.spelling)).flatten();
-        exact.or_else(|| self.candidates(place).into_iter().next())
+        exact.or_else(|| self.files(&self.in_scope(&readings(place))).into_iter().next())
     }
 
-    /// Every file that the place can mean, the likeliest first. There are several only when names collide, as
-    /// `a b.py` and `a%20b.py` do; a finding should then count against whichever one the change touches.
+    /// Every file that the place can mean, the likeliest first: for whatever speaks against a change. There are
+    /// several when names collide, as `a b.py` and `a%20b.py` do, or when a scanner says that it skipped a folder.
+    /// An absolute path outside the scope may have been written from the repository's root, so that is tried last.
     pub fn candidates(&self, place: &Place) -> Vec<&RepoPath> {
-        let readings = readings(place);
-        let exact = readings.iter().filter_map(|reading| self.exactly(reading));
-        let stripped = readings.iter().filter_map(|reading| self.without_prefix(reading));
-        let mut found = Vec::new();
-        for path in exact.chain(stripped) {
-            if !found.contains(&path) {
-                found.push(path);
-            }
+        if place.extent == Extent::Sentence {
+            return self.mentioned_in(&place.spelling);
         }
-        found
+        let paths = self.possible_paths(place);
+        let files = self.files(&paths);
+        if files.is_empty() && place.extent == Extent::FileOrFolder { self.files_below(&paths) } else { files }
+    }
+
+    /// The file that the place means beyond doubt: for whatever speaks for a change.
+    #[doc(hidden)]
+    pub fn certain(&self, place: &Place) -> Option<&RepoPath> {
+        let likeliest = self.locate(place)?;
+        (self.candidates(place) == [likeliest]).then_some(likeliest)
+    }
+
+    fn possible_paths(&self, place: &Place) -> Vec<Vec<u8>> {
+        let readings = readings(place);
+        let mut paths = self.in_scope(&readings);
+        let absolute = readings.iter().filter(|reading| reading.starts_with(b"/"));
+        let outside = absolute.filter(|reading| self.exactly(reading).is_none());
+        paths.extend(outside.map(|reading| normal_parts(reading).1.join(&b'/')));
+        paths
+    }
+
+    /// The paths from the scope's folder that these readings give, the likeliest first.
+    fn in_scope(&self, readings: &[Vec<u8>]) -> Vec<Vec<u8>> {
+        let exact = readings.iter().filter_map(|reading| self.exactly(reading));
+        exact.chain(readings.iter().flat_map(|reading| self.without_prefix(reading))).collect()
     }
 
     /// Relative to the scope, or absolute and inside it.
-    fn exactly(&self, reading: &[u8]) -> Option<&RepoPath> {
+    fn exactly(&self, reading: &[u8]) -> Option<Vec<u8>> {
         let (climbs, parts) = normal_parts(reading);
         let path = parts.join(&b'/');
-        if reading.starts_with(b"/") {
-            return self.paths.get(path.strip_prefix(folder(&self.root).as_slice())?);
-        }
-        self.paths.get(&path).filter(|_| !climbs)
+        if reading.starts_with(b"/") { below(&self.root, &path) } else { (!climbs).then_some(path) }
     }
 
     /// Relative to a folder above or beside the scope, or inside Strix's sandbox.
-    fn without_prefix(&self, reading: &[u8]) -> Option<&RepoPath> {
+    fn without_prefix(&self, reading: &[u8]) -> Vec<Vec<u8>> {
         let path = normal_parts(reading).1.join(&b'/');
-        let below = |prefix: &Vec<u8>| self.paths.get(path.strip_prefix(prefix.as_slice())?);
-        if reading.starts_with(b"/") { below(&self.mount) } else { self.prefixes.iter().find_map(below) }
+        let prefixes = if reading.starts_with(b"/") { std::slice::from_ref(&self.mount) } else { &self.prefixes };
+        prefixes.iter().filter_map(|prefix| below(prefix, &path)).collect()
+    }
+
+    fn files(&self, paths: &[Vec<u8>]) -> Vec<&RepoPath> {
+        let named = |path| self.paths.get(path).into_iter().chain(self.mangled.get(path).into_iter().flatten());
+        distinct(paths.iter().flat_map(named))
+    }
+
+    /// An empty path is the scope's own folder.
+    fn files_below(&self, folders: &[Vec<u8>]) -> Vec<&RepoPath> {
+        distinct(folders.iter().flat_map(|path| {
+            let prefix = folder(&normal_parts(path).1);
+            let from_prefix = self.paths.range(prefix.clone()..);
+            from_prefix.take_while(move |(path, _)| path.starts_with(&prefix)).map(|(_, file)| file)
+        }))
+    }
+}
+
+fn distinct<'a>(files: impl IntoIterator<Item = &'a RepoPath>) -> Vec<&'a RepoPath> {
+    let mut seen = std::collections::BTreeSet::new();
+    files.into_iter().filter(|file| seen.insert(*file)).collect()
+}
+
+/// The rest of a path below a folder that ends in `/`. It is empty for the folder itself.
+fn below(folder: &[u8], path: &[u8]) -> Option<Vec<u8>> {
+    if folder.strip_suffix(b"/") == Some(path) {
+        Some(Vec::new())
+    } else {
+        path.strip_prefix(folder).map(<[u8]>::to_vec)
     }
 }
 
@@ -85,7 +138,7 @@ fn readings(place: &Place) -> Vec<Vec<u8>> {
     let (is_file_uri, literal) = without_file_scheme(spelling);
     let before_fragment = literal.split(|&byte| matches!(byte, b'#' | b'?')).next().unwrap_or_default();
     let mut readings = vec![decoded(literal), literal.to_vec(), decoded(before_fragment)];
-    if !is_file_uri && (place.form == Form::Path || has_needless_escape(literal)) {
+    if !is_file_uri && (place.form == Spelling::Path || has_needless_escape(literal)) {
         readings.swap(0, 1);
     }
     // A backslash is a legal part of a name, so it separates folders only as a second choice.
@@ -124,7 +177,8 @@ fn without_file_scheme(spelling: &[u8]) -> (bool, &[u8]) {
 
 /// The parts of a path without `.` and `..`, and whether it climbs above its start.
 fn normal_parts(path: &[u8]) -> (bool, Vec<&[u8]>) {
-    let (mut climbs, mut parts) = (false, Vec::new());
+    let mut climbs = false;
+    let mut parts = Vec::new();
     for part in path.split(|&byte| byte == b'/') {
         match part {
             b"" | b"." => {}
@@ -135,7 +189,7 @@ fn normal_parts(path: &[u8]) -> (bool, Vec<&[u8]>) {
     (climbs, parts)
 }
 
-fn folder(parts: &[Vec<u8>]) -> Vec<u8> {
+fn folder(parts: &[&[u8]]) -> Vec<u8> {
     parts.iter().flat_map(|part| part.iter().chain(b"/")).copied().collect()
 }
 

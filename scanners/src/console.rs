@@ -1,0 +1,186 @@
+//! What a scanner's console output says about the files that it was given.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, BufRead};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use scanseal_schemas::RepoPath;
+use scanseal_schemas::policy::definition::{Channel, Definition, Means, MessageRule};
+
+use crate::admission::Words;
+use crate::locator::Locator;
+use crate::message::{MESSAGE_BYTES, captured, rule_for};
+use crate::place::Extent;
+use crate::redact::{excerpt, without_escapes};
+use crate::text::pattern;
+
+/// A line of the scanned code, behind a gutter or a label, or a line of a JSON report.
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x) ^[\ \t>]*[0-9]+(?:\t|\ {2}|:(?:\ |$)|\ ?[|┆│\[┌└]) | ^[\ \t]*[|┆] | ^(?:Finding|Secret|Match):
+        | ^[\ \t]*"[^"]*":\  | ^[\ \t]*[\[{].*"(?:runs|results|ruleId|[$]schema)":"#,
+    )
+});
+
+/// The start of a line in the form `path:line: message`, or `::warning file=…::message`, up to the message.
+static FINDING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) ^[\ \t]* (?: (?:[^\ \t:]*[./][^\ \t:]*|[A-Z][a-z]+file|[^\ \t:]*/[^\t:]*[.][a-z]+|[^\ \t:]*[a-z]\ [^\ \t:]+[.][a-z]+)
+            (?::[0-9]+(?:[:-][0-9]+)*|\([0-9,]+\)):?\ + | ::[a-z]+\ file=.*line=.*?:: )
+        (?i-u:(?:fatal\ )?(?:error|warning):?\ )?",
+    )
+});
+
+/// A level of warning or worse, behind at most a time and a logger's name.
+static WARNING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x) ^(?:[^A-Za-z]|[0-9](?:T|Z|AM|PM)|\[[^\]]*\]|[A-Za-z0-9_.-]+:)*
+            (?i-u:warn|warni|warning|wrn|error|erro|err|fatal|ftl)(?-u:\b)
+        | (?i-u:\b(?:level|severity)"?[=:]\ ?"?(?:warn|error|fatal))"#,
+    )
+});
+
+/// What the console output of one start says.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ConsoleFacts {
+    /// The files that it did not analyse, each with the first line that says so.
+    pub skipped: BTreeMap<RepoPath, String>,
+    /// The files that it says it analysed. One may also be in `skipped`, which then counts.
+    pub scanned: BTreeSet<RepoPath>,
+    /// The first line that says that it skipped something, and not what.
+    pub unnamed_skip: Option<String>,
+    /// The first line that says that the whole scan failed.
+    pub failure: Option<String>,
+}
+
+/// Reads a scanner's console output as a stream. The lines that it keeps are short and redacted.
+#[doc(hidden)]
+pub fn read_console(mut console: impl BufRead, scanner: &Definition, locator: &Locator) -> io::Result<ConsoleFacts> {
+    let mut reader = Reader { scanner, locator, facts: ConsoleFacts::default(), heading: None };
+    let mut line = Vec::new();
+    while next_line(&mut console, &mut line)? {
+        let is_whole = line.len() < MESSAGE_BYTES;
+        let plain = without_escapes(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line));
+        reader.add(plain.trim_ascii_end(), is_whole);
+    }
+    Ok(reader.facts)
+}
+
+/// Reads the start of the next line, and says whether there was one. A progress bar ends its lines with `\r` alone.
+fn next_line(console: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    loop {
+        let buffer = match console.fill_buf() {
+            Ok([]) => return Ok(!line.is_empty()),
+            Ok(buffer) => buffer,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Err(error) => return Err(error),
+        };
+        let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+        let length = end.unwrap_or(buffer.len());
+        line.extend(&buffer[..length.min(MESSAGE_BYTES - line.len())]);
+        console.consume(length + usize::from(end.is_some()));
+        if end.is_some() {
+            return Ok(true);
+        }
+    }
+}
+
+struct Reader<'a> {
+    scanner: &'a Definition,
+    locator: &'a Locator,
+    facts: ConsoleFacts,
+    /// A line such as "Skipped files:", while the list below it lasts.
+    heading: Option<Vec<u8>>,
+}
+
+impl Reader<'_> {
+    fn add(&mut self, line: &[u8], is_whole: bool) {
+        if line.is_empty() {
+            return;
+        }
+        let heading = self.heading.take();
+        match rule_for(self.scanner, Channel::Console, b"", line) {
+            // The name at the end of a line that was cut may be the start of another.
+            Some(rule) if rule.means == Means::Scanned && !is_whole => {}
+            Some(rule) => self.apply(rule, line),
+            // An agent's console shows its model's prose, which says anything about any file.
+            None if self.scanner.is_agent() => {}
+            None => self.apply_general_rule(line, heading),
+        }
+    }
+
+    fn apply(&mut self, rule: &MessageRule, line: &[u8]) {
+        let places = captured(rule, line);
+        match rule.means {
+            Means::Scanned => {
+                self.facts.scanned.extend(places.iter().filter_map(|place| self.locator.certain(place)).cloned())
+            }
+            Means::Skipped => {
+                let has_path = !places.is_empty();
+                let places = places.into_iter().map(|place| place.with_extent(Extent::FileOrFolder));
+                let mut files: Vec<_> = places.flat_map(|place| self.locator.candidates(&place)).collect();
+                if files.is_empty() {
+                    files = self.locator.mentioned_in(line);
+                }
+                if files.is_empty() && !has_path {
+                    self.skip_unnamed(line);
+                }
+                self.skip(files, line);
+            }
+            Means::Failure => {
+                self.facts.failure.get_or_insert_with(|| excerpt(line));
+            }
+            // A scanner may try again and finish, so an outage counts only among its last lines.
+            Means::Outage | Means::Harmless => {}
+        }
+    }
+
+    fn apply_general_rule(&mut self, line: &[u8], heading: Option<Vec<u8>>) {
+        let text = String::from_utf8_lossy(line);
+        if let Some(heading) = heading {
+            let item = text.trim_start_matches([' ', '\t', '-', '*', '•']);
+            let is_item = !item.contains(' ') || (item.len() < text.len() && !item.ends_with(':'));
+            if is_item && !QUOTED.is_match(&text) {
+                self.skip(self.locator.mentioned_in(line), &heading);
+                self.heading = Some(heading);
+            }
+        }
+        if QUOTED.is_match(&text) {
+            return;
+        }
+        let words = Words::of(&text);
+        let is_finding =
+            || FINDING.find(&text).is_some_and(|start| !Words::of(&text[start.end()..]).open_with_giving_up());
+        if !words.admit_giving_up()
+            || (is_finding() && !Words::of(text.split(':').next().unwrap_or_default()).admit_giving_up())
+        {
+            return;
+        }
+        let files = self.locator.mentioned_in(line);
+        if !files.is_empty() {
+            self.skip(files, line);
+            return;
+        }
+        let is_about_all = words.are_about_input() && self.locator.is_root_mentioned_in(line);
+        if WARNING.is_match(&text) && (words.admit_an_unnamed_skip() || is_about_all) {
+            self.skip_unnamed(line);
+        } else if text.ends_with(':') && words.admit_an_unnamed_skip() {
+            self.heading = Some(line.to_vec());
+        }
+    }
+
+    fn skip(&mut self, mut files: Vec<&RepoPath>, line: &[u8]) {
+        files.retain(|file| !self.facts.skipped.contains_key(*file));
+        if !files.is_empty() {
+            let why = excerpt(line);
+            self.facts.skipped.extend(files.into_iter().map(|file| (file.clone(), why.clone())));
+        }
+    }
+
+    fn skip_unnamed(&mut self, line: &[u8]) {
+        self.facts.unnamed_skip.get_or_insert_with(|| excerpt(line));
+    }
+}
