@@ -1,84 +1,135 @@
-//! The recommended commands, run for real. With the scanners on `PATH`:
-//! `cargo test -p scanseal-scanners --test recipes -- --ignored`
+//! The patterns in the built-in scanners' files, tried on what those scanners flag and print.
+//!
+//! `cli/tests/cli/real_scanners.rs` runs the scanners themselves.
 #![allow(clippy::unwrap_used)]
 
-mod support;
+use scanseal_schemas::policy::definition::{Channel, Definition, Means, builtin};
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::process::Command;
-
-use scanseal_scanners::{Finish, Locator, Scan, kind_of_output, profile};
-use scanseal_schemas::RepoPath;
-use scanseal_schemas::verdict::Severity;
-use support::Files;
-
-const SEMGREP_RULES: &str = "rules: [{id: eval, languages: [python], severity: ERROR, message: m, pattern: eval(...)}]";
-
-/// Runs the recipe on these files. Gives the scan, how it ended, and the scope's folder.
-fn scanned(scanner: &str, tree: &[(&RepoPath, &[u8])]) -> (Scan, Finish, String) {
-    let work = tempfile::tempdir().unwrap();
-    let [scope, out, rules] = ["tree", "out", "rules.yml"].map(|name| format!("{}/{name}", work.path().display()));
-    for (path, content) in tree {
-        let file = work.path().join("tree").join(path.to_string());
-        fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(file, content).unwrap();
+/// What a rule's identity captures from these lines, or the lines if it captures nothing.
+fn identity(scanner: &str, rule: &str, lines: &str) -> Vec<Vec<u8>> {
+    let definition = Definition::named(scanner);
+    let pattern = definition.identity.iter().find(|identity| identity.applies_to(rule)).unwrap().pattern.regex();
+    let mut captured = Vec::new();
+    for groups in pattern.captures_iter(lines.as_bytes()) {
+        captured.extend(groups.iter().skip(1).flatten().map(|group| group.as_bytes().to_vec()));
     }
-    fs::create_dir(&out).unwrap();
-    fs::write(&rules, SEMGREP_RULES).unwrap();
-
-    let values = [("{sarif}", "{out}/scan.sarif"), ("{out}", &out), ("{scope}", &scope), ("p/default", &rules)];
-    let fill = |word: &&str| values.iter().fold(word.to_string(), |word, (name, value)| word.replace(name, value));
-    let words: Vec<String> = profile(scanner).command.iter().map(fill).collect();
-    let done = Command::new(&words[0]).args(&words[1..]).current_dir(&out).output().unwrap();
-    let mut files = Files::default();
-    for (name, bytes) in support::tree(out.as_ref()) {
-        if let Some(kind) = kind_of_output(&name.to_string()) {
-            files = files.with(&name.to_string(), kind, bytes);
-        }
-    }
-
-    let scan = files.read();
-    let finish = scan.finish(scanner, done.status.code());
-    (scan, finish, scope)
+    if captured.is_empty() { vec![lines.into()] } else { captured }
 }
 
-/// Plants the canary in folders that scanners like to skip, and expects a finding in each copy.
-fn finds_every_canary(scanner: &str) {
-    let (name, content) = profile(scanner).canary.unwrap_or(("canary.py", "eval(input())\n"));
-    let paths = ["", "tests/", "vendor/", ".hidden/", "dä ta/"].map(|folder| RepoPath::new(format!("{folder}{name}")));
-    let (scan, finish, scope) = scanned(scanner, &paths.each_ref().map(|path| (path, content.as_bytes())));
-    assert_eq!(finish, Finish::Completed);
-    let locator = Locator::new(&scope, &paths);
-    let blocking = scan.records.iter().filter(|record| record.severity >= Severity::Medium);
-    let found: BTreeSet<_> = blocking.map(|record| locator.locate(&record.places[0]).unwrap()).collect();
-    assert_eq!(found, paths.iter().collect());
-}
-
-macro_rules! recipes {
-    ($($scanner:ident),+) => {$(
-        #[test]
-        #[ignore = "needs the scanner"]
-        fn $scanner() {
-            finds_every_canary(stringify!($scanner));
-        }
-    )+};
-}
-
-recipes!(bandit, checkov, gitleaks, ruff, semgrep, trivy, zizmor);
-
-#[test]
-#[ignore = "needs the scanner"]
-fn ruff_names_a_file_that_it_cannot_decode() {
-    let (scan, ..) = scanned("ruff", &[(&RepoPath::new("a.py"), b"# caf\xe9\n")]);
-    assert_eq!((scan.unparsed.len(), scan.records.len()), (1, 0));
+/// `lines` has a `%` for the part that differs.
+#[track_caller]
+fn tells_apart(scanner: &str, rule: &str, lines: &str, [old, same, new]: [&str; 3]) {
+    let of = |part| identity(scanner, rule, &lines.replace('%', part));
+    assert_eq!(of(old), of(same), "{same}");
+    assert_ne!(of(old), of(new), "{new}");
 }
 
 #[test]
-#[ignore = "needs the scanner"]
-fn a_finding_does_not_hide_checkovs_parse_error() {
-    let (name, canary) = profile("checkov").canary.unwrap();
-    let tree = [(&RepoPath::new(name), canary.as_bytes()), (&RepoPath::new("b.tf"), b"resource \"a\" {{{\n")];
-    let (scan, finish, _) = scanned("checkov", &tree);
-    assert!(!scan.records.is_empty() && matches!(finish, Finish::Unfinished(_)), "{finish:?}");
+fn zizmor_knows_a_finding_by_its_action_image_job_or_expression() {
+    for (rule, lines, parts) in [
+        ("unpinned-uses", "- uses: '%'", ["acme/a@v1", "acme/a@v2", "stranger/a@v1"]),
+        (
+            "artipacked",
+            "- name: Get\n%",
+            ["uses: a/b@v1", "uses: a/b@v2\nwith:\ndepth: 0", "# uses: a/b@v1\nuses: c/b@v1"],
+        ),
+        ("unpinned-images", "image: % # db", ["host:5000/db:15", "host:5000/db:16", "host:5000/other:15"]),
+        ("excessive-permissions", "%", ["test:\nruns-on: a", "test:\nruns-on: b", "deploy:\nruns-on: a"]),
+        ("excessive-permissions", "%", ["name: A\non: push", "# New.\nname: B\non: push", "permissions: write-all"]),
+        ("excessive-permissions", "%", ["issues: write", "issues: write", "contents: write"]),
+        ("dangerous-triggers", "on: [%]", ["workflow_run", "push, workflow_run", "workflow_run, pull_request_target"]),
+        ("template-injection", "run: %", ["a ${{ x }}", "b ${{x}} c", "a ${{ y }}"]),
+    ] {
+        tells_apart("zizmor", &format!("zizmor/{rule}"), lines, parts);
+    }
+}
+
+#[test]
+fn a_terraform_block_is_known_by_its_header_and_the_access_that_it_grants() {
+    for (lines, parts) in [
+        ("resource \"aws_s3_bucket\" %\n}", ["\"a\" {\nx = 1", "\"a\" {\nx = 2", "\"b\" {\nx = 1"]),
+        ("module \"m\" {\nsource = \"%\"\n}", ["git::a?ref=1", "git::a?ref=2", "git::b?ref=1"]),
+        ("data \"aws_iam_policy_document\" \"a\" {\nactions = [%]\n}", ["\"a\"", "\"a\"", "\"a\", \"b\""]),
+        (
+            "resource \"aws_kms_key\" \"a\" {\n%\n}",
+            ["x = 1\npolicy = <<E\na", "x = 2\npolicy = <<E\na", "x = 1\npolicy = <<E\nb"],
+        ),
+        ("cidr_blocks = [%]", ["a", "a", "a, b"]),
+    ] {
+        tells_apart("checkov", "CKV_AWS_1", lines, parts);
+        tells_apart("trivy", "AWS-0001", lines, parts);
+    }
+}
+
+#[test]
+fn an_advisory_names_its_package_without_the_version() {
+    for (scanner, message) in [
+        ("osv-scanner", "Package '@a/b@1.0.0' is vulnerable to 'CVE-1' (also known as 'GHSA-1')."),
+        ("grype", "A high vulnerability in npm package: @a/b, version 1.0.0 was found at: /package-lock.json"),
+        ("trivy", "Package: @a/b\nInstalled Version: 1.0.0\nVulnerability CVE-1"),
+    ] {
+        let pattern = Definition::named(scanner).package_pattern.unwrap();
+        assert_eq!(&pattern.regex().captures(message.as_bytes()).unwrap()[1], b"@a/b", "{scanner}");
+    }
+}
+
+#[test]
+fn console_lines_mean_what_they_say() {
+    for (scanner, line, means, path) in [
+        ("checkov", "Error parsing file /s/a b.tf", Means::Skipped, Some("/s/a b.tf")),
+        ("checkov", "Passed checks: 14, Failed checks: 16, Skipped checks: 0, Parsing errors: 1", Means::Skipped, None),
+        (
+            "trivy",
+            "T\tERROR\t[helm scanner] Failed to render Chart files\tfile_path=\"c\" err=\"x\"",
+            Means::Skipped,
+            Some("c"),
+        ),
+        (
+            "trivy",
+            "T\tERROR\t[terraform evaluator] Failed to load module. Maybe try 'terraform init'?",
+            Means::Harmless,
+            None,
+        ),
+        (
+            "osv-scanner",
+            "error when retrieving vulns: max retries exceeded: attempt 4: request failed",
+            Means::Outage,
+            None,
+        ),
+        (
+            "grype",
+            "[0002] TRACE cataloger returned errors cataloger=a error=/mix.lock: unable to read",
+            Means::Skipped,
+            Some("/mix.lock"),
+        ),
+        (
+            "grype",
+            "[0002] TRACE cataloger returned errors cataloger=a error=failed to parse yarn.lock file",
+            Means::Skipped,
+            None,
+        ),
+        (
+            "zizmor",
+            " WARN audit:audit{ident=\"a\" input=Workflow(file:///s/e.yml)}: zizmor::audit::a: couldn't parse expression: (",
+            Means::Skipped,
+            Some("/s/e.yml"),
+        ),
+    ] {
+        let definition = Definition::named(scanner);
+        let mut rules = definition.messages.iter().filter(|rule| rule.channel == Channel::Console);
+        let matched =
+            rules.find_map(|rule| Some((rule.means, rule.pattern.as_ref()?.regex().captures(line.as_bytes())?)));
+        let meaning = matched.map(|(means, groups)| (means, groups.name("path").map(|path| path.as_bytes())));
+        assert_eq!(meaning, Some((means, path.map(str::as_bytes))), "{line}");
+    }
+}
+
+#[test]
+fn every_scanner_can_be_installed_and_started_and_has_its_section() {
+    let page = include_str!("../../docs/scanners.md");
+    for name in builtin::names() {
+        let definition = Definition::named(name);
+        assert!(definition.install.is_some() && definition.launch.is_some(), "{name}");
+        assert!(definition.configuration.is_some() && page.contains(&format!("\n### {name}\n")), "{name}");
+    }
 }
