@@ -15,6 +15,10 @@ impl Contents for Files<'_> {
     }
 }
 
+pub fn locator() -> Locator {
+    Locator::new("/scan/vulnerable", &["src/api/upload.py", "src/d\u{e4}ta loader.py"].map(RepoPath::new))
+}
+
 /// Reads a scanner's files, and uses the result as the verifier does.
 pub fn read(files: &[(String, FileKind, &[u8])]) -> Scan {
     let bind = |(name, kind, bytes): &(String, FileKind, &[u8])| BoundFile {
@@ -30,10 +34,10 @@ pub fn read(files: &[(String, FileKind, &[u8])]) -> Scan {
         finding_set(1, "/scope", None, &scan.records),
         finding_set(1, "/scope", None, scan.records.iter().rev())
     );
-    let paths = ["src/api/upload.py", "src/d\u{e4}ta loader.py"].map(RepoPath::new);
-    let locator = Locator::new("/scan/vulnerable", &paths);
+    let locator = locator();
     for place in scan.records.iter().flat_map(|record| &record.places).chain(&scan.declared).chain(&scan.unparsed) {
-        assert_eq!(locator.locate(place).is_some(), !locator.candidates(place).is_empty(), "{place}");
+        let candidates = locator.candidates(place);
+        assert!(locator.certain(place).is_none_or(|file| candidates == [file]), "{place}");
     }
     scan
 }

@@ -25,7 +25,7 @@ static NOT_ANALYSED: LazyLock<Regex> = LazyLock::new(|| {
             [\ _-]?(?:errors?|fail(?:ure|ures|ed))
         | (?:analysis|scan|scanning|review|processing)\ (?:of\ [!-~]+\ )?(?:was\ |is\ |has\ )?
             (?:failed|aborted|abandoned|deferred|incomplete|truncated|stopped)
-        | (?:invalid|bad)\ syntax | un(?:parse?able|parsed|scanned|analy[sz]ed|decodable) | partial\ ?pars[a-z]*
+        | (?:invalid|bad)[\ -]syntax | un(?:parse?able|parsed|scanned|analy[sz]ed|decodable) | partial\ ?pars[a-z]*
         | skip(?:s|ped|ping)? | g[ai]v(?:e|ing)\ up | timed\ out | too\ (?:large|big) | out\ of\ memory
         | exceed(?:s|ed|ing)?\ (?:[a-z]+\ ){{0,3}}(?:size|timeout|limit) | (?:size|time|memory)\ limit\ (?:exceeded|reached)
         | time-?out\ (?:errors?|when|while|on|for|in|after|exceeded|reached|[a-z]+ing) | (?:to|by|:)\ (?:a\ )?timeout

@@ -47,6 +47,11 @@ fn collect(words: &[String], depth: usize, found: &mut BTreeSet<&'static str>) {
                 collect(&words, depth + 1, found);
             }
         }
+    } else if program == "find" {
+        let action = arguments.iter().position(|word| word == "-exec" || word == "-execdir");
+        if let Some(at) = action.filter(|_| depth < DEEPEST_SCRIPT) {
+            collect(&arguments[at + 1..], depth + 1, found);
+        }
     } else {
         found.extend(known_as(program));
     }

@@ -11,14 +11,14 @@ use scanseal_schemas::policy::definition::{Channel, Definition, Means, MessageRu
 use crate::admission::Words;
 use crate::locator::Locator;
 use crate::message::{MESSAGE_BYTES, captured, rule_for};
-use crate::place::Extent;
+use crate::place::{Extent, Place};
 use crate::redact::{excerpt, without_escapes};
 use crate::text::pattern;
 
 /// A line of the scanned code, behind a gutter or a label, or a line of a JSON report.
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"(?x) ^[\ \t>]*[0-9]+(?:\t|\ {2}|:(?:\ |$)|\ ?[|┆│\[┌└]) | ^[\ \t]*[|┆] | ^(?:Finding|Secret|Match):
+        r#"(?x) ^[\ \t>]*[0-9]+(?:\t|\ {2}|:(?:\ |$)|\ ?[|┆│\[┌└]) | ^[\ \t]*[|┆] | ^[\ \t]*(?:Finding|Secret|Match|Suppress\ comment):
         | ^[\ \t]*"[^"]*":\  | ^[\ \t]*[\[{].*"(?:runs|results|ruleId|[$]schema)":"#,
     )
 });
@@ -26,8 +26,7 @@ static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
 /// The start of a line in the form `path:line: message`, or `::warning file=…::message`, up to the message.
 static FINDING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) ^[\ \t]* (?: (?:[^\ \t:]*[./][^\ \t:]*|[A-Z][a-z]+file|[^\ \t:]*/[^\t:]*[.][a-z]+|[^\ \t:]*[a-z]\ [^\ \t:]+[.][a-z]+)
-            (?::[0-9]+(?:[:-][0-9]+)*|\([0-9,]+\)):?\ + | ::[a-z]+\ file=.*line=.*?:: )
+        r"(?x) ^[\ \t]* (?: (?<path>[^:]+?) (?::[0-9]+(?:[:-][0-9]+)*|\([0-9,]+\)):?\ + | ::[a-z]+\ .*line=.*?:: )
         (?i-u:(?:fatal\ )?(?:error|warning):?\ )?",
     )
 });
@@ -140,36 +139,38 @@ impl Reader<'_> {
 
     fn apply_general_rule(&mut self, line: &[u8], heading: Option<Vec<u8>>) {
         let text = String::from_utf8_lossy(line);
-        if let Some(heading) = heading {
-            let item = text.trim_start_matches([' ', '\t', '-', '*', '•']);
-            let is_item = !item.contains(' ') || (item.len() < text.len() && !item.ends_with(':'));
-            if is_item && !QUOTED.is_match(&text) {
-                self.skip(self.locator.mentioned_in(line), &heading);
-                self.heading = Some(heading);
-            }
-        }
         if QUOTED.is_match(&text) {
             return;
         }
+        if let Some(heading) = heading.filter(|_| is_list_item(&text)) {
+            self.skip(self.locator.mentioned_in(line), &heading);
+            self.heading = Some(heading);
+        }
         let words = Words::of(&text);
-        let is_finding =
-            || FINDING.find(&text).is_some_and(|start| !Words::of(&text[start.end()..]).open_with_giving_up());
-        if !words.admit_giving_up()
-            || (is_finding() && !Words::of(text.split(':').next().unwrap_or_default()).admit_giving_up())
-        {
+        if !words.admit_giving_up() || self.is_finding(&text) {
             return;
         }
         let files = self.locator.mentioned_in(line);
         if !files.is_empty() {
-            self.skip(files, line);
+            if Words::of(&without_spaced_name(&text, files[0])).admit_giving_up() {
+                self.skip(files, line);
+            }
             return;
         }
         let is_about_all = words.are_about_input() && self.locator.is_root_mentioned_in(line);
         if WARNING.is_match(&text) && (words.admit_an_unnamed_skip() || is_about_all) {
             self.skip_unnamed(line);
-        } else if text.ends_with(':') && words.admit_an_unnamed_skip() {
+        }
+        if text.ends_with(':') && words.are_about_input() {
             self.heading = Some(line.to_vec());
         }
+    }
+
+    /// A compiler's syntax error has the same form, but opens with its admission.
+    fn is_finding(&self, line: &str) -> bool {
+        let Some(start) = FINDING.captures(line) else { return false };
+        let is_given = |path: regex::Match| !self.locator.candidates(&Place::of_path(path.as_str())).is_empty();
+        start.name("path").is_none_or(is_given) && !Words::of(&line[start.get_match().end()..]).open_with_giving_up()
     }
 
     fn skip(&mut self, mut files: Vec<&RepoPath>, line: &[u8]) {
@@ -182,5 +183,22 @@ impl Reader<'_> {
 
     fn skip_unnamed(&mut self, line: &[u8]) {
         self.facts.unnamed_skip.get_or_insert_with(|| excerpt(line));
+    }
+}
+
+fn is_list_item(line: &str) -> bool {
+    let item = line.trim_start_matches([' ', '\t', '-', '*', '•']);
+    !item.ends_with(':') && (item.len() < line.len() || !item.contains(' '))
+}
+
+/// `src/timed out.py` admits nothing. Only a name that starts and ends like a path is taken out, so that nobody can
+/// hide "failed to parse a.py" by adding a file of that name.
+fn without_spaced_name(line: &str, file: &RepoPath) -> String {
+    let name = String::from_utf8_lossy(file.as_bytes());
+    match (name.split_once(' '), name.rsplit_once(' ')) {
+        (Some((first, _)), Some((_, last))) if last.contains('.') && !name.contains(':') => {
+            line.replace(&format!("{}{name}", if first.contains('/') { "" } else { "/" }), "/file")
+        }
+        _ => line.into(),
     }
 }

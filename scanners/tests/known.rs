@@ -1,9 +1,13 @@
 //! Names, commands and configuration files of the known scanners.
 #![allow(clippy::unwrap_used)]
 
+mod support;
+
 use std::ffi::OsString;
 
-use scanseal_scanners::{canonical_name, is_configuration, kind_of_output, known, named_by_command, profile};
+use scanseal_scanners::{
+    canonical_name, configures, is_configuration, kind_of_output, known, named_by_command, profile,
+};
 use scanseal_schemas::RepoPath;
 use scanseal_schemas::receipt::FileKind;
 
@@ -41,6 +45,7 @@ fn a_command_is_named_by_its_program_alone() {
         ("pipx run bandit[sarif]==1.9", Some("bandit")),
         ("env A=1 timeout -k 5 30m strix -n", Some("strix")),
         ("docker run --rm -v /a:/b --name ruff aquasec/trivy:1 config", Some("trivy")),
+        ("find . -name ruff -exec hadolint {} +", Some("hadolint")),
         ("/opt/semgrep/bin/wrapper --config semgrep", None),
         ("python scan.py -m bandit", None),
         ("uvx --from semgrep other", None),
@@ -80,6 +85,16 @@ fn a_shared_file_configures_only_if_it_has_the_table() {
         assert!(ruff.is_configured_by(content.as_bytes()), "{content}");
     }
     assert!(!ruff.is_configured_by(b"# [tool.ruff]\n[project]\ndependencies = ['ruff']"));
+}
+
+#[test]
+fn a_definition_says_which_table_configures_it() {
+    let scanner =
+        support::defined(r#"shared_configuration = [{ paths = ["**/tools.toml"], table = ["lint", "own"] }]"#);
+    let is = |path: &str, content: &str| configures(&scanner, &RepoPath::new(path), content.as_bytes());
+    assert!(is("a/tools.toml", "[lint.own]") && is("Tools.toml", "[lint.own]") && is("tools.toml", "not [ toml"));
+    assert!(is("tools.toml", "\u{feff}[lint.own]\r\n") && !is("tools.toml", "\u{feff}[lint.other]\r\n"));
+    assert!(!is("other.toml", "[lint.own]"));
 }
 
 #[test]

@@ -118,3 +118,38 @@ fn bases_and_artifact_indexes() {
         assert_eq!(located(&scan).as_deref(), is_found.then_some("src/a.py"), "{artifact}");
     }
 }
+
+#[test]
+fn only_a_spelling_with_one_meaning_is_certain() {
+    let locator = locator();
+    for (spelling, candidates, is_certain) in [
+        ("src/a.py", &["src/a.py"][..], true),
+        ("../tree/src/a.py", &["src/a.py"], true),
+        ("/tmp/my job/tree/b.py", &["b.py"], true),
+        ("/src/a.py", &["src/a.py"], false),
+        ("file:///src/a.py", &["src/a.py"], false),
+        ("tree/b.py", &["tree/b.py", "b.py"], false),
+        ("x%20y.py", &["x%20y.py", "x y.py"], false),
+        ("/usr/src/a.py", &[], false),
+        ("src", &[], false),
+    ] {
+        let place = Place::of_path(spelling);
+        assert_eq!(Vec::from_iter(locator.candidates(&place).iter().map(ToString::to_string)), candidates);
+        assert_eq!(locator.certain(&place).is_some(), is_certain, "{spelling}");
+    }
+}
+
+#[test]
+fn names_that_are_printed_alike_are_both_candidates() {
+    let paths = [&b"caf\xe8.py"[..], b"caf\xe9.py"].map(RepoPath::new);
+    let locator = Locator::new("/scan", &paths);
+    let place = Place::of_path("caf\u{fffd}.py");
+    assert_eq!(locator.candidates(&place), paths.each_ref());
+    assert_eq!(locator.certain(&place), None);
+}
+
+#[test]
+fn a_path_inside_the_scope_is_not_also_read_from_the_root() {
+    let paths = ["a.py", "src/a.py"].map(RepoPath::new);
+    assert_eq!(Locator::new("/src", &paths).certain(&Place::of_path("/src/a.py")), Some(&paths[0]));
+}

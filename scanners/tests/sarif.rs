@@ -3,7 +3,7 @@
 
 mod support;
 
-use scanseal_scanners::{Finish, finding_set};
+use scanseal_scanners::{Finish, finding_set, looks_like_sarif};
 use scanseal_schemas::limits;
 use scanseal_schemas::receipt::FileKind;
 use serde_json::{Value, json};
@@ -189,4 +189,103 @@ fn the_finding_set_is_pinned_and_ignores_order() {
     );
     assert_eq!(finding_set(1, "/scope", None, records.iter().rev()), set);
     assert_ne!(finding_set(1, "/scope", None, [&records[0], &records[0]]).digest, set.digest);
+}
+
+#[test]
+fn another_version_is_named_whatever_its_shape() {
+    for log in [
+        r#"{"version": "1.0.0", "runs": [{"tool": {"name": "old"}, "files": {}}]}"#.to_owned(),
+        format!(
+            r#"{{"runs": [{{"tool": {{"name": "old", "version": "9"}}, "x": "{}"}}], "version": "1.0.0"}}"#,
+            "x".repeat(200_000)
+        ),
+    ] {
+        assert_eq!(sarif(log).faults[0].why, "is not SARIF 2.1.0: its version is `1.0.0`");
+    }
+    assert!(sarif(r#"{"version": 2, "runs": []}"#).faults[0].why.contains("its version is `2`"));
+    assert!(sarif(r#"{"runs": [{"tool": {"version": "1"}}], "version": "2.1.0"}"#).faults[0].why.contains("`driver`"));
+}
+
+#[test]
+fn sarif_is_known_by_its_start() {
+    for (start, is_sarif) in [
+        (r#"{"version": "2.1.0", "runs": []}"#, true),
+        ("\u{feff}{\r\n\"$schema\": \"https://example.com/SARIF-2.1.0.json\", \"ru", true),
+        (r#"{"runs": [{"results": [{"ruleId": "a", "mess"#, true),
+        (r#"{"version": "1.0.0", "runs": [{"tool": {"name"#, true),
+        (r#"{"version": "1.0.0", "runs": [{"seconds": 3}]}"#, false),
+        (r#"{"version": "2.1.0", "results": [{"runs": [], "tool": "sarif"}]}"#, false),
+        (r#"["runs", "tool"]"#, false),
+        ("", false),
+    ] {
+        assert_eq!(looks_like_sarif(start.as_bytes()), is_sarif, "{start}");
+    }
+    let text = "\u{feff}{\"runs\": [{\"tool\": {";
+    assert!(looks_like_sarif(&Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))));
+}
+
+#[test]
+fn results_that_ask_for_review_are_kept_apart() {
+    let results = json!([
+        {"kind": "review", "ruleId": "A"}, {"ruleId": "B", "message": {"text": "b"}}, {"kind": "open", "ruleId": "C"},
+        {"kind": "open", "baselineState": "absent"}, {"kind": "pass"},
+    ]);
+    let mut scan = run(json!({"results": results}));
+    assert_eq!(Vec::from_iter(scan.reviews().iter().map(|record| &record.rule)), ["A", "C"]);
+    let findings = scan.take_findings();
+    assert_eq!(Vec::from_iter(findings.iter().map(|(record, detail)| [&record.rule, &detail.message])), [["B", "b"]]);
+    assert!(scan.records.is_empty());
+    assert_eq!(scan.finish("fake", Some(1)), Finish::Completed);
+}
+
+#[test]
+fn a_message_is_its_text_or_its_template_with_the_arguments() {
+    let rules = json!([{"id": "R", "messageStrings": {"own": {"text": "{1} reaches {0} {{x}} {7}"}}}]);
+    let driver = json!({"name": "fake", "rules": rules, "globalMessageStrings": {"shared": {"text": "{0}!"}}});
+    for (message, words) in [
+        (json!({"text": "one\ntwo {0}"}), "one\ntwo {0}".to_owned()),
+        (json!({"text": "at {0}", "arguments": [3]}), "at 3".into()),
+        (json!({"id": "own", "arguments": ["eval", "name"]}), "name reaches eval {x} {7}".into()),
+        (json!({"id": "shared", "arguments": ["a"]}), "a!".into()),
+        (json!({"id": "lost", "arguments": ["a"]}), "lost a".into()),
+        (json!({"text": "€".repeat(700)}), "€".repeat(666)),
+    ] {
+        let mut scan = run(json!({"tool": {"driver": driver}, "results": [{"ruleId": "R", "message": message}]}));
+        assert_eq!(scan.take_findings()[0].1.message, words);
+    }
+}
+
+#[test]
+fn a_fingerprint_depends_on_its_values_alone() {
+    let of = |members: &str| {
+        let log = format!(r#"{{"runs": [{{"tool": {{"driver": {{"name": "fake"}}}}, "results": [{{{members}}}]}}]}}"#);
+        sarif(log).take_findings().remove(0).1.fingerprint
+    };
+    let first = of(r#""fingerprints": {"a": "1", "b": "2"}"#).unwrap();
+    assert_eq!(of(r#""partialFingerprints": {"b": 2, "c": "", "a": "1"}"#).unwrap(), first);
+    assert_ne!(of(r#""fingerprints": {"a": "2", "b": "1"}"#).unwrap(), first);
+    for nothing in ["", r#""fingerprints": {"a": "requires login"}"#, r#""fingerprints": ["a"]"#] {
+        assert_eq!(of(nothing), None);
+    }
+}
+
+#[test]
+fn only_a_records_own_place_has_a_snippet() {
+    let quoting = |line: u64, snippet: Value| json!({"physicalLocation": {"artifactLocation": {"index": 0}, "region": {"startLine": line, "snippet": snippet}}});
+    let own = [
+        quoting(1, json!({"text": "eval(a)"})),
+        quoting(2, json!({"text": "x".repeat(999)})),
+        quoting(3, json!("odd")),
+    ];
+    let result = json!({"locations": own, "relatedLocations": [own[0], quoting(4, json!({"text": "a"}))]});
+    let record = run(json!({"results": [result], "artifacts": [{"location": {"uri": "a.py"}}]})).records.remove(0);
+    assert_eq!(
+        Vec::from_iter(record.places.iter().map(|place| place.snippet().map(<[u8]>::len))),
+        [Some(7), Some(256), None]
+    );
+    assert_eq!(Vec::from_iter(record.related.iter().map(|place| place.snippet())), [None]);
+
+    let stray = json!({"results": [{"locations": [quoting(1, json!({"text": "@"}))]}], "artifacts": [{"location": {"uri": "a.py"}}]});
+    let scan = support::log(stray).edited(".sarif", "@", r"\udce9").read();
+    assert_eq!(scan.records[0].places[0].snippet(), Some(&b"\xe9"[..]));
 }

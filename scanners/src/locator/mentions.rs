@@ -45,7 +45,7 @@ impl Names {
 impl Locator {
     /// The files that a sentence names, and those below a folder that it names. The scope's own folder does not count.
     pub(crate) fn mentioned_in(&self, sentence: &[u8]) -> Vec<&RepoPath> {
-        let names = self.names.get_or_init(|| Names::of(self));
+        let names = self.names();
         let starts: Vec<usize> = (0..sentence.len()).filter(|&at| can_start(sentence, at)).collect();
         let mut found = Vec::new();
         let mut seen = HashSet::new();
@@ -57,7 +57,7 @@ impl Locator {
             let spans = near.filter(|start| end - start <= PATH_BYTES && end <= unclaimed);
             let spans: Vec<usize> = spans.filter(|&start| names.has(last_part(&sentence[start..end]))).collect();
             let named = |&start: &usize| Some((start, self.named(&sentence[..start], &sentence[start..end])?));
-            let by_tail = || spans.iter().find_map(|&start| Some((start, ending_with(names, &sentence[start..end])?)));
+            let by_tail = || spans.iter().find_map(|&start| Some((start, self.ending_with(&sentence[start..end])?)));
             if let Some((start, files)) = spans.iter().find_map(named).or_else(by_tail) {
                 unclaimed = start;
                 found.extend(files.into_iter().filter(|file| seen.insert(*file)));
@@ -76,6 +76,19 @@ impl Locator {
         (1..=sentence.len()).any(|end| can_end(sentence, end) && is_root(end))
     }
 
+    /// A scanner may name what it skipped from its module's folder, or by its name alone.
+    pub(super) fn ending_with(&self, word: &[u8]) -> Option<Vec<&RepoPath>> {
+        let tail = [b"/", word].concat();
+        let namesakes = self.names().files.get(last_part(word))?;
+        let files = namesakes.iter().filter(|file| file.as_bytes().ends_with(&tail));
+        let is_ordinary_word = word.iter().all(u8::is_ascii_lowercase);
+        Some(distinct(files)).filter(|files| !files.is_empty() && !is_ordinary_word)
+    }
+
+    fn names(&self) -> &Names {
+        self.names.get_or_init(|| Names::of(self))
+    }
+
     fn named(&self, before: &[u8], word: &[u8]) -> Option<Vec<&RepoPath>> {
         let mut paths = self.possible_paths(&Place::of_path(word));
         paths.retain(|path| !path.is_empty());
@@ -85,14 +98,6 @@ impl Locator {
         }
         Some(files).filter(|files| !files.is_empty())
     }
-}
-
-/// A log may name a file from its module's folder, or by its name alone.
-fn ending_with<'a>(names: &'a Names, word: &[u8]) -> Option<Vec<&'a RepoPath>> {
-    let tail = [b"/", word].concat();
-    let files = names.files.get(last_part(word))?.iter().filter(|file| file.as_bytes().ends_with(&tail));
-    let is_ordinary_word = word.iter().all(u8::is_ascii_lowercase);
-    Some(distinct(files)).filter(|files| !files.is_empty() && !is_ordinary_word)
 }
 
 fn announces_a_folder(before: &[u8]) -> bool {

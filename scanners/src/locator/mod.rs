@@ -64,7 +64,11 @@ impl Locator {
         }
         let paths = self.possible_paths(place);
         let files = self.files(&paths);
-        if files.is_empty() && place.extent == Extent::FileOrFolder { self.files_below(&paths) } else { files }
+        if !files.is_empty() || place.extent == Extent::File {
+            return files;
+        }
+        let below = self.files_below(&paths);
+        if below.is_empty() { self.ending_with(&place.spelling).unwrap_or_default() } else { below }
     }
 
     /// The file that the place means beyond doubt: for whatever speaks for a change.

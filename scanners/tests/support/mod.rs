@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use scanseal_scanners::{Finish, Narrative, Scan, strix};
+use scanseal_schemas::policy::Policy;
+use scanseal_schemas::policy::definition::Definition;
 use scanseal_schemas::receipt::{BoundFile, Contents, FileKind};
 use scanseal_schemas::{RepoPath, Sha256};
 use serde_json::{Value, json};
@@ -82,6 +84,16 @@ impl Files {
     pub fn read(&self) -> Scan {
         scanseal_scanners::read(&self.bound().iter().collect::<Vec<_>>(), self)
     }
+
+    pub fn read_as(&self, scanner: &Definition) -> Scan {
+        scanseal_scanners::read_as(&self.bound().iter().collect::<Vec<_>>(), self, Some(scanner))
+    }
+}
+
+/// A scanner called `fake`, with these keys.
+pub fn defined(keys: &str) -> Definition {
+    let policy = format!("version = 1\n[[scanner]]\nname = \"fake\"\n{keys}");
+    Policy::parse(&policy).unwrap().definition("fake").unwrap()
 }
 
 pub fn run_folder(case: &str) -> Option<PathBuf> {
@@ -92,12 +104,16 @@ pub fn sarif(bytes: impl Into<Vec<u8>>) -> Scan {
     Files::default().with("scan.sarif", FileKind::Sarif, bytes).read()
 }
 
-/// Reads one run, which gets a tool and empty results unless it has its own.
-pub fn run(mut run: Value) -> Scan {
+/// A log of one run, which gets a tool and empty results unless it has its own.
+pub fn log(mut run: Value) -> Files {
     let fields = run.as_object_mut().unwrap();
     fields.entry("tool").or_insert(json!({"driver": {"name": "fake"}}));
     fields.entry("results").or_insert(json!([]));
-    sarif(json!({"version": "2.1.0", "runs": [run]}).to_string())
+    Files::default().with("scan.sarif", FileKind::Sarif, json!({"version": "2.1.0", "runs": [run]}).to_string())
+}
+
+pub fn run(run: Value) -> Scan {
+    log(run).read()
 }
 
 pub fn at(artifact: Value) -> Value {
