@@ -1,13 +1,11 @@
 //! What `init` says once it has written its files.
 
-use std::path::Path;
-
 use scanseal_schemas::policy::POLICY_PATH;
 use scanseal_verifier::render::Page;
 use serde::Serialize;
 
 use super::exclusions::Kind;
-use super::scanner::{UNKNOWN_COMMAND, shell_word};
+use super::scanner::UNKNOWN_COMMAND;
 use super::{Home, Plan, Platform, gitlab};
 
 #[derive(Serialize)]
@@ -15,41 +13,71 @@ pub(super) struct Advice {
     schema: &'static str,
     platform: Platform,
     written: [&'static str; 2],
+    scanners: Vec<ChosenScanner>,
     excluded: Vec<Kind>,
     left_to_do: Vec<String>,
     /// Shell lines for the repository's root.
     commands: Vec<String>,
 }
 
+#[derive(Serialize)]
+struct ChosenScanner {
+    name: String,
+    /// Absent if it was asked for.
+    proposed_for: Option<String>,
+    install: Option<String>,
+}
+
 impl Advice {
-    pub(super) fn new(plan: &Plan, public_key: Option<&Path>) -> Self {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let scanners = plan.scanners.iter().map(|scanner| ChosenScanner {
+            name: scanner.name().into(),
+            proposed_for: scanner.proposed_for.clone(),
+            install: scanner.definition.install.clone(),
+        });
         Self {
             schema: "scanseal.init/v1",
             platform: plan.platform,
             written: [POLICY_PATH, plan.platform.workflow_path()],
+            scanners: scanners.collect(),
             excluded: plan.exclusions.kinds.clone(),
             left_to_do: [in_the_files(plan), on_the_platform(plan)].concat(),
-            commands: commands(plan, public_key),
+            commands: vec![
+                format!("scanseal check --policy {POLICY_PATH}"),
+                format!("scanseal replay --last 100 --policy {POLICY_PATH}"),
+            ],
         }
     }
 
     pub(super) fn page(&self) -> Page {
         let mut page = Page::default();
         page.line(format_args!("Wrote {}.", self.written.join(" and ")));
+        page.heading("Try it now, from the repository's root; no key is needed");
+        for command in &self.commands {
+            page.line(format_args!("  {command}"));
+        }
+        page.line("  The first judges your work in progress. The second shows what the last merges would have met.");
+        page.heading("Scanners, which must be installed for that");
+        for ChosenScanner { name, proposed_for, install } in &self.scanners {
+            match proposed_for {
+                Some(reason) => page.line(format_args!("  {name}, for {reason}")),
+                None => page.line(format_args!("  {name}")),
+            }
+            if let Some(install) = install {
+                page.line(format_args!("    {install}"));
+            }
+        }
         page.heading("Left to do");
         for (number, task) in (1..).zip(&self.left_to_do) {
             page.line(format_args!("  {number}. {task}"));
-        }
-        page.heading("Try it now, from the repository's root, on a branch with a committed change");
-        for command in &self.commands {
-            page.line(format_args!("  {command}"));
         }
         page
     }
 }
 
 fn in_the_files(plan: &Plan) -> Vec<String> {
-    let (mut tasks, workflow) = (Vec::new(), plan.platform.workflow_path());
+    let mut tasks = Vec::new();
+    let workflow = plan.platform.workflow_path();
     if !plan.exclusions.kinds.is_empty() {
         let code: Vec<_> =
             plan.exclusions.kinds.iter().filter(|kind| kind.is_code).map(|kind| &*kind.pattern).collect();
@@ -74,18 +102,23 @@ fn in_the_files(plan: &Plan) -> Vec<String> {
             .push(format!("In {workflow}, replace `{revision}` with a commit's id: whoever can move it gets the key."));
     }
     for scanner in &plan.scanners {
-        let name = &scanner.name;
+        let name = scanner.name();
         if !scanner.is_known() {
             tasks.push(format!(
                 "scanseal has no recipe for {name}. In {workflow}, install it and replace {UNKNOWN_COMMAND}. In the \
-                 policy, give it `paths`. Its SARIF must call it {name} too."
+                 policy, give it `command` and `paths`. Its SARIF must call it {name} too."
             ));
-        } else if plan.platform == Platform::Gitlab && !gitlab::installs_with_pipx(scanner) {
+        } else if plan.platform == Platform::Gitlab && gitlab::preparation(scanner).is_none() {
             tasks.push(format!("In {workflow}, add the tool with which {name} is installed."));
         }
-        if scanner.profile.agentic {
-            tasks
-                .push(format!("Give the job {} Docker, and its model's name and API key as variables.", scanner.job()));
+        if scanner.definition.is_agent() {
+            let job = scanner.job();
+            tasks.push(format!("Give the job {job} Docker, and its model's name and API key as variables."));
+        } else if scanner.is_known() && scanner.globs().is_empty() && scanner.definition.reads_prose {
+            tasks.push(format!(
+                "{name} answers for every file, so code that only it reads is neither refused nor listed as unscanned. \
+                 Check that each language has a scanner."
+            ));
         }
     }
     tasks
@@ -95,11 +128,14 @@ fn on_the_platform(plan: &Plan) -> Vec<String> {
     let mut tasks = match plan.platform {
         Platform::Github => vec![
             "Store scanseal.key as the secret SCANSEAL_KEY, for Actions and for Dependabot. Never commit it.".into(),
+            "If the repository is public, allow `pull_request_target` in its Actions event policy, or the workflow \
+             never starts."
+                .into(),
         ],
         Platform::Gitlab => vec![
             format!("In .gitlab-ci.yml, add `- local: {}` under `include:`.", plan.platform.workflow_path()),
-            "Store scanseal.key as the CI/CD variable SCANSEAL_KEY, not protected, or merge requests will lack it. \
-             Never commit it."
+            "Store scanseal.key, in base64 on one line, as the CI/CD variable SCANSEAL_KEY. Mask it, but do not protect \
+             it, or merge requests will lack it. Never commit it."
                 .into(),
         ],
     };
@@ -115,28 +151,4 @@ fn on_the_platform(plan: &Plan) -> Vec<String> {
     };
     tasks.push(last.into());
     tasks
-}
-
-fn commands(plan: &Plan, public_key: Option<&Path>) -> Vec<String> {
-    let (mut commands, mut trust) = (Vec::new(), "");
-    let key = match public_key {
-        // `keygen` leaves the two halves side by side.
-        Some(public) => match public.with_extension("key").canonicalize() {
-            Ok(private) => shell_word(&private.to_string_lossy()),
-            Err(_) => "PRIVATE-KEY".into(),
-        },
-        None => {
-            commands.push("scanseal keygen --out ~/.scanseal".into());
-            trust = " --trusted-key ~/.scanseal/scanseal.pub";
-            "~/.scanseal/scanseal.key".into()
-        }
-    };
-    for scanner in &plan.scanners {
-        let (name, command) = (&scanner.name, scanner.command_line());
-        commands.push(format!(
-            "scanseal run --policy {POLICY_PATH} --key {key} --scanner {name} --out scanseal-evidence/{name} -- {command}"
-        ));
-    }
-    commands.push(format!("scanseal verify scanseal-evidence --policy {POLICY_PATH}{trust}"));
-    commands
 }

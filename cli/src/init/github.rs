@@ -1,6 +1,6 @@
 //! The text of the GitHub workflow.
 
-use super::{Plan, Scanner, quoted};
+use super::{Home, Plan, Scanner, quoted};
 
 const START: &str = "name: scanseal
 
@@ -20,6 +20,10 @@ jobs:
 
 pub(super) fn write(plan: &Plan) -> String {
     let mut action = format!("uses: {}@{}", plan.home.repository, plan.home.revision);
+    if plan.home == Home::placeholder() {
+        // Otherwise this file would fail the very first `scanseal check`.
+        action += " # zizmor: ignore[unpinned-uses] a placeholder; drop this comment with it";
+    }
     if plan.trial {
         action += "\n        continue-on-error: true # for the trial";
     }
@@ -28,8 +32,10 @@ pub(super) fn write(plan: &Plan) -> String {
 }
 
 fn scan_job(scanner: &Scanner, action: &str) -> String {
-    let (job, name, install, command) =
-        (scanner.job(), quoted(&scanner.name), install(scanner), scanner.command_line());
+    let job = scanner.job();
+    let name = quoted(scanner.name());
+    let install = install(scanner);
+    let command = scanner.command_block(12);
     let [digest, artifact] =
         ["receipt-digest", "artifact-id"].map(|name| expression(&format!("steps.scan.outputs.{name}")));
     let key = expression("secrets.SCANSEAL_KEY");
@@ -47,22 +53,24 @@ fn scan_job(scanner: &Scanner, action: &str) -> String {
           mode: scan
           scanner: {name}
           key: {key}
-          command: >-
-            {command}
+          command: {command}
 
 "
     )
 }
 
 fn install(scanner: &Scanner) -> String {
-    let (name, line) = (&scanner.name, scanner.profile.install);
-    if !scanner.is_known() {
+    let name = scanner.name();
+    let Some(line) = scanner.install_or_exit() else {
         return format!(
             "      # TO DO: install {name} here, and below give the command that scans {{scope}} into {{sarif}}."
         );
-    }
+    };
     let mut step = format!("      - name: Install {name}\n");
-    if line.starts_with("gh ") {
+    if line.contains(" | ") {
+        step += "        shell: bash # which fails when any part of a pipe does\n";
+    }
+    if scanner.install().is_some_and(|line| line.starts_with("gh ")) {
         step += &format!("        env:\n          GH_TOKEN: {}\n", expression("github.token"));
     }
     if line.contains("PATH=") {
@@ -73,6 +81,9 @@ fn install(scanner: &Scanner) -> String {
             step += "          # shellcheck disable=SC2155 # a wrong PATH only makes the scan fail\n";
         }
         step + &format!("          {line}\n          echo \"$PATH\" >>\"$GITHUB_PATH\"")
+    } else if line.starts_with("npm ") {
+        let reason = "# zizmor: ignore[adhoc-packages] the repository's lock file is the pull request's to edit";
+        step + &format!("        run: | {reason}\n          {line}")
     } else {
         step + &format!("        run: |\n          {line}")
     }
@@ -84,7 +95,9 @@ fn verify_job(plan: &Plan, action: &str) -> String {
         let each = jobs.iter().map(|job| format!("            {}", expression(&format!("needs.{job}.outputs.{name}"))));
         each.collect::<Vec<_>>().join(",\n")
     };
-    let (needs, digests, artifacts) = (jobs.join(", "), outputs("receipt-digest"), outputs("artifact-id"));
+    let needs = jobs.join(", ");
+    let digests = outputs("receipt-digest");
+    let artifacts = outputs("artifact-id");
     let heading = match plan.trial {
         true => {
             "# This check is green whatever the verdict, so never require it. To end the trial, remove each\n  \

@@ -3,11 +3,12 @@
 use super::{Plan, Scanner, quoted};
 
 pub(super) fn write(plan: &Plan) -> String {
-    let (project, revision) = (quoted(&plan.home.repository), quoted(&plan.home.revision));
+    let project = quoted(&plan.home.repository);
+    let revision = quoted(&plan.home.revision);
     let trial = if plan.trial { "  allow_failure: true # remove this to end the trial\n" } else { "" };
     let scans: String = plan.scanners.iter().map(|scanner| scan_job(scanner, trial)).collect();
     let needs = plan.scanners.iter().map(Scanner::job).collect::<Vec<_>>().join(", ");
-    let names = quoted(&plan.scanners.iter().map(|scanner| scanner.name.as_str()).collect::<Vec<_>>().join(" "));
+    let names = quoted(&plan.scanners.iter().map(Scanner::name).collect::<Vec<_>>().join(" "));
     format!(
         "include:
   - project: {project}
@@ -30,8 +31,10 @@ scanseal:
 }
 
 fn scan_job(scanner: &Scanner, trial: &str) -> String {
-    let (job, name, install, command) =
-        (scanner.job(), quoted(&scanner.name), install(scanner), scanner.command_line());
+    let job = scanner.job();
+    let name = quoted(scanner.name());
+    let install = install(scanner);
+    let command = scanner.command_block(8);
     format!(
         "{job}:
   extends: .scanseal-scan
@@ -40,27 +43,35 @@ fn scan_job(scanner: &Scanner, trial: &str) -> String {
     SCANSEAL_SCANNER: {name}
     SCANSEAL_COMMAND:
       expand: false
-      value: >-
-        {command}
+      value: {command}
 
 "
     )
 }
 
 fn install(scanner: &Scanner) -> String {
-    let (name, line) = (&scanner.name, scanner.profile.install);
-    let before = if !scanner.is_known() {
+    let name = scanner.name();
+    let Some(line) = scanner.install_or_exit() else {
         return format!(
             "  # TO DO: install {name} in before_script, and give the command that scans {{scope}} into {{sarif}}."
         );
-    } else if installs_with_pipx(scanner) {
-        "    - apt-get update -qq && apt-get install -qqy pipx\n    - export PATH=\"$PATH:$HOME/.local/bin\""
-    } else {
-        "    # TO DO: the template's image has Rust, git and apt-get. Add the tool that the next line needs."
     };
-    format!("  before_script:\n{before}\n    - |\n      {line}")
+    let before = preparation(scanner).unwrap_or(
+        "    # TO DO: the template's image has Rust, git and apt-get. Add the tool that the next line needs.\n",
+    );
+    format!("  before_script:\n{before}    - |\n      {line}")
 }
 
-pub(super) fn installs_with_pipx(scanner: &Scanner) -> bool {
-    scanner.profile.install.starts_with("pipx ")
+/// The steps that give the template's image what a scanner's install line needs, if they are known.
+pub(super) fn preparation(scanner: &Scanner) -> Option<&'static str> {
+    match scanner.install()?.split(' ').next()? {
+        "pipx" => Some(
+            "    - apt-get update -qq\n    - apt-get install -qqy pipx\n    - export PATH=\"$PATH:$HOME/.local/bin\"\n",
+        ),
+        "npm" => Some("    - apt-get update -qq\n    - apt-get install -qqy npm\n"),
+        // Debian's Go is often older than a module asks for, and then fetches the right one.
+        "go" => Some("    - apt-get update -qq\n    - apt-get install -qqy golang-go\n    - export GOTOOLCHAIN=auto\n"),
+        "curl" | "mkdir" => Some(""),
+        _ => None,
+    }
 }

@@ -5,9 +5,12 @@ mod exclusions;
 mod files;
 mod github;
 mod gitlab;
+mod glob;
 mod platform;
 mod policy;
+mod proposal;
 mod scanner;
+mod survey;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -22,15 +25,17 @@ use self::advice::Advice;
 use self::exclusions::Exclusions;
 use self::platform::{Home, Platform};
 use self::scanner::Scanner;
+use self::survey::Survey;
 
 /// Write a policy and a CI workflow for this repository
 ///
-/// The policy excludes each kind of committed file that the chosen scanners do not read. If either file exists
-/// already, nothing is written.
+/// With no --scanner, it chooses scanners for the committed files. The policy excludes each kind of code that the
+/// scanners do not read. If either file exists already, nothing is written.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A scanner to require, such as semgrep, bandit or strix; any that writes SARIF will do; repeatable
-    #[arg(long = "scanner", value_name = "NAME", required = true)]
+    /// A scanner to require, such as semgrep, bandit or strix; any that writes SARIF will do; repeatable [default:
+    /// those that suit the committed files]
+    #[arg(long = "scanner", value_name = "NAME")]
     scanners: Vec<String>,
     /// Write a workflow that reports its verdict and never fails
     #[arg(long)]
@@ -60,6 +65,7 @@ struct Plan {
     key: Option<PublicKey>,
     scanners: Vec<Scanner>,
     exclusions: Exclusions,
+    has_links: bool,
 }
 
 impl Args {
@@ -68,13 +74,16 @@ impl Args {
         let root =
             PathBuf::from(git.ask(&["rev-parse", "--show-toplevel"])?.context("the repository has no work tree")?);
         let platform = self.platform.map_or_else(|| Platform::of(&git, &root), Ok)?;
-        let scanners = Scanner::all_named(&self.scanners)?;
+        let named = Scanner::all_named(&self.scanners)?;
+        let survey = Survey::of(&git, &[platform.pipeline_path()])?;
+        let scanners = if named.is_empty() { proposal::scanners_for(&survey)? } else { named };
         let plan = Plan {
             platform,
             home: self.action.clone().unwrap_or_else(Home::placeholder),
             trial: self.trial,
             key: self.trusted_key.as_deref().map(read_key).transpose()?,
-            exclusions: Exclusions::find(&git, &scanners, platform.workflow_path())?,
+            exclusions: Exclusions::find(&survey, &scanners)?,
+            has_links: survey.has_links,
             scanners,
         };
         let policy = policy::write(&plan);
@@ -88,7 +97,7 @@ impl Args {
             Platform::Gitlab => gitlab::write(&plan),
         };
         files::create_all(&root, &[(POLICY_PATH, &policy), (platform.workflow_path(), &workflow)])?;
-        self.format.result(&Advice::new(&plan, self.trusted_key.as_deref()), Advice::page)?;
+        self.format.result(&Advice::new(&plan), Advice::page)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -29,6 +29,14 @@ impl Platform {
             Self::Gitlab => ".scanseal/gitlab-ci.yml",
         }
     }
+
+    /// The file that the platform itself reads.
+    pub(super) fn pipeline_path(self) -> &'static str {
+        match self {
+            Self::Github => self.workflow_path(),
+            Self::Gitlab => ".gitlab-ci.yml",
+        }
+    }
 }
 
 fn host_in(url: &str) -> &str {

@@ -1,36 +1,41 @@
 //! A chosen scanner.
 
 use anyhow::{Result, ensure};
-use scanseal_scanners::{Profile, canonical_name, profile};
+use scanseal_schemas::policy::Patterns;
+use scanseal_schemas::policy::definition::{Definition, builtin, tool_name};
+
+use super::survey::File;
 
 /// No program has this name, so a workflow in which it was left cannot pass.
 pub(super) const UNKNOWN_COMMAND: &str = "REPLACE--COMMAND";
-#[rustfmt::skip]
-const NOT_FOR_AN_AGENT: &[&str] = &[
-    "**/*.lock", "**/package-lock.json", "**/npm-shrinkwrap.json", "**/pnpm-lock.yaml", "**/go.sum",
-    "**/*.{bin,dat,db,sqlite,pdf,zip,gz,tgz,xz,jar,whl,wasm,so,dll,exe,mp3,mp4}",
-];
 
 pub(super) struct Scanner {
-    pub(super) name: String,
-    pub(super) profile: &'static Profile,
+    pub(super) definition: Definition,
+    /// Why `init` chose it, if the user did not.
+    pub(super) proposed_for: Option<String>,
 }
 
 impl Scanner {
+    pub(super) fn named(given: &str) -> Self {
+        let name = tool_name(given);
+        let built_in = builtin::known_as(&name).and_then(Definition::recommended);
+        Self { definition: built_in.unwrap_or_else(|| Definition::named(&name)), proposed_for: None }
+    }
+
     /// One for each name, however often and in whichever spelling it is given.
     pub(super) fn all_named(names: &[String]) -> Result<Vec<Self>> {
         let mut scanners: Vec<Self> = Vec::new();
         for given in names {
-            let name = canonical_name(given);
+            let new = Self::named(given);
+            let name = new.name();
             ensure!(
                 name.starts_with(|c: char| c.is_ascii_alphanumeric())
                     && name.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c)),
                 "`{given}` cannot name a scanner; use letters, digits, `.`, `_`, `+` and `-`"
             );
-            let new = Self { profile: profile(&name), name };
             match scanners.iter().find(|old| old.job() == new.job()) {
                 Some(old) => {
-                    ensure!(old.name == new.name, "`{}` and `{given}` are too alike to name two jobs", old.name)
+                    ensure!(old.name() == name, "`{}` and `{given}` are too alike to name two jobs", old.name())
                 }
                 None => scanners.push(new),
             }
@@ -38,30 +43,48 @@ impl Scanner {
         Ok(scanners)
     }
 
+    pub(super) fn name(&self) -> &str {
+        self.definition.name()
+    }
+
     pub(super) fn is_known(&self) -> bool {
-        !self.profile.command.is_empty()
+        self.definition.launch.is_some()
+    }
+
+    /// Its `paths`. With none it answers for every file.
+    pub(super) fn globs(&self) -> &[String] {
+        self.definition.rule.paths.as_ref().map_or(&[], Patterns::texts)
+    }
+
+    pub(super) fn reads(&self, file: &File) -> bool {
+        file.is_admitted() && self.definition.rule.takes(&file.path)
     }
 
     pub(super) fn job(&self) -> String {
-        format!("scan-{}", self.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
+        format!("scan-{}", self.name().replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
     }
 
-    /// An agent must read most of the added lines, which it will not do in a lock file and cannot in a binary one.
-    pub(super) fn skips(&self) -> &'static [&'static str] {
-        if self.profile.agentic { NOT_FOR_AN_AGENT } else { &[] }
+    pub(super) fn install(&self) -> Option<&str> {
+        self.definition.install.as_deref()
     }
 
-    /// The command as one line, which a shell and the action split in the same way.
-    pub(super) fn command_line(&self) -> String {
-        match self.profile.command {
-            [] => format!("{UNKNOWN_COMMAND} {{scope}} {{sarif}}"),
-            words => words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
-        }
+    /// The install line for a script. Under `set -e` alone, a shell goes on when the `A` of `A && B` fails.
+    pub(super) fn install_or_exit(&self) -> Option<String> {
+        self.install().map(|line| if line.contains("&&") { format!("{{ {line}; }} || exit") } else { line.into() })
+    }
+
+    /// The command as the action splits it, for a YAML block whose lines start with `indent` spaces.
+    pub(super) fn command_block(&self, indent: usize) -> String {
+        let words = match &self.definition.launch {
+            Some(launch) => launch.command.iter().map(|word| xargs_word(word)).collect::<Vec<_>>().join(" "),
+            None => format!("{UNKNOWN_COMMAND} {{scope}} {{sarif}}"),
+        };
+        words.lines().map(|line| format!("\n{:indent$}{line}", "")).fold("|-".into(), |block, line| block + &line)
     }
 }
 
-/// Unlike the usual quoting, this leaves a placeholder's braces bare: without a comma, a shell does too.
-pub(super) fn shell_word(word: &str) -> String {
+/// Quotes as for a shell, but xargs takes a line break only outside quotes, after a backslash.
+fn xargs_word(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "{}/._=:+-".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''").replace('\n', "'\\\n'")) }
 }

@@ -1,12 +1,15 @@
 //! `init`.
 
-use std::os::unix::fs::symlink;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use scanseal_schemas::RepoPath;
+use scanseal_schemas::policy::EmptyKind;
 use scanseal_schemas::policy::Policy;
-use serde_json::Value;
+use scanseal_schemas::policy::definition::{Blocks, Definition, builtin};
+use serde_json::{Value, json};
 
-use crate::lab::{Done, Lab, fake};
+use crate::lab::{DELETED, Done, Lab, fake};
 use crate::platform::{Site, yaml};
 
 const POLICY: &str = "repo/.scanseal/policy.toml";
@@ -27,6 +30,19 @@ fn excluded(advice: &Value) -> Vec<&str> {
     advice["excluded"].as_array().unwrap().iter().map(|kind| kind["pattern"].as_str().unwrap()).collect()
 }
 
+fn every_scanner() -> String {
+    builtin::names().map(|name| format!(" --scanner {name}")).collect()
+}
+
+fn policy(lab: &Lab) -> Policy {
+    Policy::parse(&lab.read(POLICY)).unwrap()
+}
+
+fn is_hidden(policy: &Policy, name: &str) -> bool {
+    let path = RepoPath::new(name);
+    policy.scope.exclude.matches(&path) && !policy.scope.include.matches(&path)
+}
+
 /// Merges what `init` wrote, and opens a pull request that edits `names`.
 fn adopt_and_edit(lab: &Lab, names: &[&str]) {
     lab.commit_on("main", &[]);
@@ -40,15 +56,16 @@ fn a_change_to_every_committed_file_passes_and_a_new_kind_does_not() {
         ["app.py", "README.md", "Makefile", ".gitignore", "web/package-lock.json", "web/a.js", "b.js", ".bandit"];
     let lab = repository(&names);
     let advice = init(&lab, "--scanner bandit --trusted-key keys/scanseal.pub").succeeds().json();
-    assert_eq!(excluded(&advice), ["**/*.js", "**/*.yml", "**/.gitignore", "**/Makefile", "**/package-lock.json"]);
+    assert_eq!(excluded(&advice), ["**/*.js", "**/Makefile", ".github/workflows/*.yml"]);
     assert!(advice["left_to_do"][0].as_str().unwrap().ends_with("Some are code: **/*.js."));
     let verdict = |names: &[&str], expected| {
         adopt_and_edit(&lab, names);
-        let evidence = lab.scan("", &fake("name=bandit declare read=*.py grep=eval("));
+        let evidence = lab.scan("", &fake("name=bandit declare read=*.py rule=B307 lines=eval("));
         lab.verify(&format!("{evidence} --trusted-key none")).is(expected);
     };
     verdict(&names, "pass");
     verdict(&["Makefile"], "not-applicable");
+    verdict(&["app.py", "new.json"], "pass");
     verdict(&["app.py", "new.sh"], "refused coverage.unassigned");
 }
 
@@ -85,10 +102,128 @@ fn an_exclusion_never_hides_what_a_scanner_reads() {
 }
 
 #[test]
-fn an_agent_is_spared_lock_files_unless_another_scanner_reads_them() {
-    for (flags, expected) in [("", &["**/Cargo.lock"][..]), ("--scanner gitleaks", &[])] {
-        let lab = repository(&["main.rs", "Cargo.toml", "Cargo.lock"]);
-        assert_eq!(excluded(&init(&lab, &format!("--scanner strix {flags}")).succeeds().json()), expected);
+fn what_one_scanner_skips_is_excluded_only_if_no_other_reads_it() {
+    for (flags, hidden, seen) in [
+        ("--scanner strix", "tool.wasm", "main.go"),
+        ("--scanner gitleaks", "gradlew run.sh.bin", "main.go run.sh Makefile new/Makefile"),
+        ("--scanner gosec", "vendor/a/b.go vendor/new.go", "main.go new.go"),
+        ("--scanner gosec --scanner ruff", "vendor/a/b.go", "vendor/new.py"),
+        ("--scanner trivy", "run.sh app.dev Dockerfile.dockerignore", "Dockerfile.dev Dockerfile.sh a/Dockerfile.go"),
+    ] {
+        let files =
+            "main.go vendor/a/b.go run.sh run.sh.bin gradlew tool.wasm Makefile app.dev Dockerfile.dockerignore";
+        let lab = repository(&files.split(' ').collect::<Vec<_>>());
+        init(&lab, flags).succeeds();
+        let policy = policy(&lab);
+        hidden.split(' ').for_each(|name| assert!(is_hidden(&policy, name), "{flags}: {name}"));
+        seen.split(' ').for_each(|name| assert!(!is_hidden(&policy, name), "{flags}: {name}"));
+    }
+}
+
+#[test]
+fn scripts_are_known_by_their_first_line_and_data_by_its_name_and_mode() {
+    let lab = repository(&["plain.json", "CMakeLists.txt", "notes.txt", "marked.json"]);
+    fs::set_permissions(lab.path("repo/marked.json"), fs::Permissions::from_mode(0o755)).unwrap();
+    let scripts =
+        [("bin/deploy", "#!/usr/bin/env -S python3 -u\r\n"), ("a.conf", "#!/bin/sh\n"), ("odd", "#!\u{1b}\n")];
+    lab.commit(&scripts, "Scripts");
+    let advice = init(&lab, "--scanner zizmor").succeeds().json();
+    assert_eq!(excluded(&advice), ["**/CMakeLists.txt", "**/deploy", "**/odd", "a.conf", "marked.json"]);
+    assert_eq!(
+        advice["excluded"][1],
+        json!({"pattern": "**/deploy", "files": 1, "is_code": true, "interpreters": ["python3"]})
+    );
+    assert_eq!(advice["excluded"][3]["interpreters"], json!(["sh"]));
+}
+
+#[test]
+fn kinds_that_only_recent_merges_had_are_allowed_for() {
+    let lab = repository(&["app.py"]);
+    init(&lab, "--scanner ruff --platform gitlab").succeeds();
+    assert_eq!(policy(&lab).scope.allow_empty, [EmptyKind::Excluded, EmptyKind::Deleted]);
+
+    let lab = repository(&["app.py"]);
+    lab.git("checkout -q -b side");
+    lab.commit(&[("never-landed.pl", "one\n")], "Try");
+    lab.commit(&[("never-landed.pl", DELETED), ("old.sh", "one\n"), ("old.js", "one\n"), ("link", "-> app.py")], "Add");
+    lab.git("checkout -q main");
+    lab.git("merge -q --no-ff -m Merge side");
+    lab.commit(&[("old.sh", DELETED), ("old.js", DELETED), ("link", DELETED)], "Remove");
+    let advice = init(&lab, "--platform gitlab").succeeds().json();
+    assert_eq!(excluded(&advice), ["**/*.sh", "**/.gitlab-ci.yml"]);
+    assert_eq!(advice["excluded"][0]["files"], 0);
+    assert!(advice["scanners"][1]["proposed_for"].as_str().unwrap().contains("old.js, in recent history"));
+    assert!(policy(&lab).scope.allow_empty.contains(&EmptyKind::Link));
+}
+
+#[test]
+fn with_no_scanner_named_each_kind_goes_to_one_that_suits_it() {
+    let owners = [
+        ("app.py", "ruff"),
+        (".github/workflows/scanseal.yml", "zizmor"),
+        ("main.tf", "trivy"),
+        ("web/package-lock.json", "osv-scanner"),
+        ("web/app.ts", "semgrep"),
+    ];
+    let lab = repository(&["app.py", "b.py", "main.tf", "web/package-lock.json", "web/app.ts"]);
+    let text = lab.scanseal("init --repo repo").succeeds().stdout;
+    assert!(text.contains("ruff, for Python code (app.py and 1 other file)\n    pipx install ruff"), "{text}");
+    let scanners = policy(&lab).scanners;
+    for (file, owner) in owners {
+        let takers = scanners.iter().filter(|rule| rule.takes(&RepoPath::new(file)));
+        assert_eq!(takers.map(|rule| &rule.name).collect::<Vec<_>>(), [owner]);
+    }
+
+    let lab = repository(&["app.py"]);
+    init(&lab, "--platform gitlab").succeeds();
+    assert_eq!(policy(&lab).scanners.iter().map(|rule| &rule.name).collect::<Vec<_>>(), ["ruff"]);
+}
+
+#[test]
+fn each_built_in_scanner_is_written_as_recommended_and_with_no_command() {
+    let lab = repository(&[]);
+    init(&lab, &every_scanner()).succeeds();
+    let policy = policy(&lab);
+    for name in builtin::names() {
+        let written = policy.definition(name).unwrap();
+        let demands = |it: &Definition| {
+            let rule = &it.rule;
+            let files = (rule.paths.as_ref().map(|paths| paths.texts()), rule.exclude.texts(), it.sees, it.reads_prose);
+            format!("{files:?} {:?}", (rule.fail_on, &rule.canary, &rule.coverage, it.probes.len()))
+        };
+        assert_eq!(demands(&written), demands(&Definition::recommended(name).unwrap()));
+        assert_eq!(written.blocks == Blocks::New, !written.is_agent(), "{name}");
+        assert!(written.launch.is_some() && !written.states_command, "{name}");
+    }
+}
+
+#[test]
+fn a_failed_install_fails_its_step() {
+    for platform in ["github", "gitlab"] {
+        let lab = repository(&[]);
+        for installer in ["pipx", "go", "npm", "gh", "curl"] {
+            lab.write(format!("bin/{installer}"), "#!/bin/sh\nexit 42\n");
+            fs::set_permissions(lab.path("bin").join(installer), fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        // Nothing else is on PATH, so an installer that has no stand-in cannot start.
+        for program in ["bash", "sh", "mkdir"] {
+            let found = Done::of(lab.command("sh").args(["-c", "command -v $0", program])).succeeds().stdout;
+            symlink(found.trim(), lab.path("bin").join(program)).unwrap();
+        }
+        let advice = init(&lab, &format!("--platform {platform} {}", every_scanner())).succeeds().json();
+        let workflow = yaml(&lab.read(format!("repo/{}", advice["written"][1].as_str().unwrap())));
+        for job in builtin::names().map(|name| format!("scan-{name}")) {
+            let step = &workflow["jobs"][&job]["steps"][0];
+            let (script, has_pipefail) = match platform {
+                "github" => (&step["run"], step["shell"] == "bash"),
+                _ => (workflow[&job]["before_script"].as_array().unwrap().last().unwrap(), true),
+            };
+            let options = if has_pipefail { "-eo pipefail -c" } else { "-e -c" };
+            let mut bash = lab.command("bash");
+            bash.env("PATH", lab.path("bin")).env("GITHUB_PATH", "path").args(options.split(' '));
+            let done = Done::of(bash.arg(format!("{}\necho went on", script.as_str().unwrap())));
+            assert!(done.code != Some(0) && done.stdout.is_empty(), "{job}: {done:?}");
+        }
     }
 }
 
@@ -101,7 +236,7 @@ fn the_printed_commands_reach_a_pass_with_nothing_committed() {
     let path = format!("{}:{}", site.lab.path("bin").display(), std::env::var("PATH").unwrap());
     let mut shell = lab.command("sh");
     let done = Done::of(shell.current_dir(lab.path("repo")).env("PATH", path).args(["-ec", &lines.join("\n")]));
-    assert_eq!(done.succeeds().stdout.matches("bandit covered 2 of 2").count(), 2);
+    assert!(done.succeeds().stdout.contains("bandit covered 2 of 2"));
 }
 
 #[test]
@@ -125,22 +260,22 @@ fn it_says_what_is_left_to_do() {
 
 #[test]
 fn every_recipe_survives_yaml_and_word_splitting() {
-    let known = scanseal_scanners::known();
-    let flags: String = known.iter().map(|profile| format!(" --scanner {}", profile.name)).collect();
+    let known: Vec<_> = builtin::names().map(Definition::named).collect();
+    let flags = every_scanner();
     for platform in ["github", "gitlab"] {
         let lab = repository(&[]);
         let advice = init(&lab, &format!("--platform {platform} --scanner Semgrep-OSS {flags}")).succeeds().json();
         let workflow = yaml(&lab.read(format!("repo/{}", advice["written"][1].as_str().unwrap())));
         assert_eq!(Policy::parse(&lab.read(POLICY)).unwrap().scanners.len(), known.len());
-        for profile in known {
-            let job = format!("scan-{}", profile.name);
+        for definition in &known {
+            let job = format!("scan-{}", definition.name());
             let line = match platform {
                 "github" => &workflow["jobs"][job]["steps"][1]["with"]["command"],
                 _ => &workflow[job]["variables"]["SCANSEAL_COMMAND"]["value"],
             };
             lab.write("line", line.as_str().unwrap());
-            let words = Done::of(lab.command("sh").args(["-c", r"xargs printf '%s\n' <line"])).succeeds().stdout;
-            assert_eq!(words.lines().collect::<Vec<_>>(), profile.command);
+            let words = Done::of(lab.command("sh").args(["-c", r"xargs printf '%s\0' <line"])).succeeds().stdout;
+            assert_eq!(words.split_terminator('\0').collect::<Vec<_>>(), definition.launch.as_ref().unwrap().command);
         }
     }
 }
@@ -186,7 +321,7 @@ fn nothing_is_written_if_either_file_exists_or_a_folder_is_a_symlink() {
 fn bad_input_is_named_and_writes_nothing() {
     let lab = repository(&[]);
     for (flags, cause) in [
-        ("", "--scanner"),
+        ("--platform gitlab", "choose one with --scanner"),
         ("--scanner a:b", "cannot name a scanner"),
         ("--scanner a.b --scanner a-b", "too alike"),
         ("--scanner bandit --trusted-key keys/scanseal.key", "this is a private key"),

@@ -23,7 +23,7 @@ pub(crate) struct Site {
 }
 
 impl Site {
-    /// The base has what `init FLAGS` writes. The scanners are stand-ins that report their canary.
+    /// The base has what `init FLAGS` writes. The scanners are stand-ins that report their canary and probes.
     pub(crate) fn new(flags: &str) -> Self {
         let lab = Lab::empty();
         lab.git("init -q -b main");
@@ -67,10 +67,13 @@ impl Site {
         fs::set_permissions(self.lab.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    /// A scanner that first runs `script`, and then reports each `eval(`.
+    /// A scanner that first runs `script`, and then reports each `eval(` under bandit's rule for it.
     pub(crate) fn scanner(&self, name: &str, script: &str) {
         let fake = project("cli/tests/lab/scanner.sh");
-        self.program(name, &format!("{script}\nexec sh '{}' name={name} declare 'grep=eval('", fake.display()));
+        self.program(
+            name,
+            &format!("{script}\nexec sh '{}' name={name} declare rule=B307 'lines=eval('", fake.display()),
+        );
     }
 
     fn url(&self) -> String {
