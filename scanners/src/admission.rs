@@ -23,7 +23,7 @@ static NOT_ANALYSED: LazyLock<Regex> = LazyLock::new(|| {
         | (?:not|never|partially|partly|incompletely)\ {ADVERB}{done} | not\ (?:scanning|analy[sz]ing)
         | (?:pars(?:e|er|ing)|syntax|lexical|render(?:ing)?|(?:unicode)?decod(?:e|ing)|encoding|extraction)
             [\ _-]?(?:errors?|fail(?:ure|ures|ed))
-        | (?:analysis|scan|scanning|review|processing)\ (?:of\ [!-~]+\ )?(?:was\ |is\ |has\ )?
+        | (?:analysis|scan|scanning|review|processing|coverage)\ (?:of\ [!-~]+\ )?(?:was\ |is\ |has\ )?
             (?:failed|aborted|abandoned|deferred|incomplete|truncated|stopped)
         | (?:invalid|bad)[\ -]syntax | un(?:parse?able|parsed|scanned|analy[sz]ed|decodable) | partial\ ?pars[a-z]*
         | skip(?:s|ped|ping)? | g[ai]v(?:e|ing)\ up | timed\ out | too\ (?:large|big) | out\ of\ memory
@@ -56,6 +56,13 @@ static NO_ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
 
 static ABOUT_INPUT: LazyLock<Regex> =
     LazyLock::new(|| words_pattern(r"\b(?:files?|inputs?|sources?|charts?|templates?|workflows?|manifests?)\b"));
+
+/// The scan itself was cut short.
+static CUT_SHORT: LazyLock<Regex> = LazyLock::new(|| {
+    words_pattern(
+        r"(?x) \b(?:analysis|scan|review|coverage)\ (?:was\ |is\ )?(?:aborted|abandoned|deferred|incomplete|timed\ out)\b",
+    )
+});
 
 /// The file that is meant is named, or is one of the scanner's own.
 static ABOUT_ANOTHER_FILE: LazyLock<Regex> = LazyLock::new(|| {
@@ -99,7 +106,7 @@ impl Words {
 
     /// Whether they say that some input was not analysed, and not which.
     pub(crate) fn admit_an_unnamed_skip(&self) -> bool {
-        self.are_about_input() && !ABOUT_ANOTHER_FILE.is_match(&self.0)
+        (self.are_about_input() || CUT_SHORT.is_match(&self.0)) && !ABOUT_ANOTHER_FILE.is_match(&self.0)
     }
 
     pub(crate) fn are_about_input(&self) -> bool {

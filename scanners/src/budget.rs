@@ -9,7 +9,7 @@ use std::fmt;
 
 use scanseal_schemas::limits;
 
-/// What any scan may take. One with big files may take their size on top.
+/// What any scan may take. One with big files may take twice their size on top, as compact SARIF needs.
 const BASE_BYTES: u64 = 192 << 20;
 /// What an allocator adds to each block, roughly.
 const BLOCK_OVERHEAD: usize = 24;
@@ -38,7 +38,7 @@ impl From<Exceeded> for String {
 /// Opens a new account, for files of these sizes.
 pub(crate) fn open(sizes: impl IntoIterator<Item = u64>) {
     let total = sizes.into_iter().fold(0, u64::saturating_add);
-    LIMIT.set(BASE_BYTES + total.min(limits::SARIF_BYTES));
+    LIMIT.set(BASE_BYTES + 2 * total.min(limits::SARIF_BYTES));
     SPENT.set(0);
 }
 

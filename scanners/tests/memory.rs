@@ -49,6 +49,11 @@ lists! {
 }
 
 #[test]
+fn locations_that_fit_as_a_list_but_not_as_places() {
+    assert_too_many_parts(with_run(&format!(r#"{TOOL},"results":[{{"relatedLocations":[{}]}}]"#, many("{}", 500_000))));
+}
+
+#[test]
 fn runs() {
     assert_too_many_parts(format!(r#"{{"runs":[{}]}}"#, many(&format!("{{{TOOL}}}"), 200_000)));
 }

@@ -62,6 +62,9 @@ fn a_notice_costs_the_files_that_it_is_about() {
         ("warning", "", "a.py is slow", &[]),
         ("warning", "", "Could not read /etc/other.yml", &[]),
         ("warning", "", "3 files were skipped", &["?"]),
+        ("warning", "", "Coverage is incomplete.", &["?"]),
+        ("warning", "chart/", "Failed to render values.yaml", CHART),
+        ("warning", ".", "Skipped a.py", &["a.py"]),
         ("warning", "", "0 files were skipped", &[]),
         ("warning", "", "Skipped 3 rules", &[]),
     ] {

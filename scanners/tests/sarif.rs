@@ -281,7 +281,7 @@ fn only_a_records_own_place_has_a_snippet() {
     let record = run(json!({"results": [result], "artifacts": [{"location": {"uri": "a.py"}}]})).records.remove(0);
     assert_eq!(
         Vec::from_iter(record.places.iter().map(|place| place.snippet().map(<[u8]>::len))),
-        [Some(7), Some(256), None]
+        [Some(7), Some(128), None]
     );
     assert_eq!(Vec::from_iter(record.related.iter().map(|place| place.snippet())), [None]);
 

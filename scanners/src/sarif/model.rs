@@ -10,7 +10,7 @@ use crate::place::Place;
 use crate::record::{severity_named, severity_scored};
 use crate::text::cut;
 
-const SNIPPET_BYTES: usize = 256;
+const SNIPPET_BYTES: usize = 128;
 
 /// Templates for messages, by id.
 pub(super) type MessageStrings = Loose<Members<Loose<Content>>>;

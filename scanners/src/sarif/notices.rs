@@ -17,7 +17,7 @@ use crate::budget::Exceeded;
 use crate::facts::{Facts, Remark};
 use crate::habits::canonical_name;
 use crate::message::{MESSAGE_BYTES, rule_for};
-use crate::place::{Extent, Place};
+use crate::place::{Extent, Place, is_absolute};
 use crate::text::cut;
 
 /// The list in which a notification stands.
@@ -126,7 +126,10 @@ fn add_lesser(remark: Remark, is_warning: bool, facts: &mut Facts) -> Result<(),
     if names_a_file {
         facts.skip(Some(Place::of_path(remark.text).with_extent(Extent::Sentence)), &why)?;
     }
-    if !remark.places.is_empty() && !names_a_file {
+    // Some tools locate every notice in the scanned folder, and name the file in the text.
+    let may_be_the_root = |place: &Place| is_absolute(&place.spelling) || place.spelling.starts_with(b".");
+    let is_only_in_text = names_a_file && remark.places.iter().all(may_be_the_root);
+    if !remark.places.is_empty() && !is_only_in_text {
         facts.skip_places_of(remark, Extent::FileOrFolder)?;
     } else if is_warning && words.admit_an_unnamed_skip() {
         facts.skip(None, &why)?;

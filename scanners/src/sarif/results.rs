@@ -21,6 +21,8 @@ use crate::text::{cut, headline, short};
 
 const NO_RULE: &str = "no-rule";
 const DETAIL_BYTES: usize = 2000;
+/// What a location costs while its result is converted: its place, and its entries in two hash sets.
+const LOCATION_COST: usize = 5 * size_of::<Place>();
 /// What semgrep writes for every result when it has no fingerprint.
 const NO_FINGERPRINT: &str = "requires login";
 
@@ -67,6 +69,7 @@ impl<'de> de::Visitor<'de> for Results {
         loop {
             let before = Mark::now();
             let Some(result) = results.next_element::<SarifResult>()? else { return Ok(self) };
+            budget::spend(location_count(&result) * LOCATION_COST).map_err(de::Error::custom)?;
             let kept = kind_of(&result).map(|kind| split(result, kind));
             before.refund();
             if let Some((record, pending)) = kept {
@@ -254,12 +257,19 @@ fn is_suppressed(result: &SarifResult) -> bool {
     !suppressions.is_empty() && suppressions.iter().all(|one| matches!(&*text_of(&one.status), "" | "accepted"))
 }
 
-/// Past the bound, only a place in another file is added: the step in a changed file must not be the one dropped.
-fn related_places(result: &SarifResult, target: Option<Place>, own: &[Place]) -> Vec<Place> {
+fn location_count(result: &SarifResult) -> usize {
+    result.locations.len() + related_locations(result).count()
+}
+
+fn related_locations(result: &SarifResult) -> impl Iterator<Item = &Location> {
     let threads = result.code_flows.iter().flat_map(|flow| flow.thread_flows.iter());
     let steps = threads.flat_map(|thread| thread.locations.iter()).filter_map(|step| step.location.as_ref());
-    let locations = result.related_locations.iter().chain(steps);
-    let mut candidates = locations.filter_map(Location::place).chain(target).peekable();
+    result.related_locations.iter().chain(steps)
+}
+
+/// Past the bound, only a place in another file is added: the step in a changed file must not be the one dropped.
+fn related_places(result: &SarifResult, target: Option<Place>, own: &[Place]) -> Vec<Place> {
+    let mut candidates = related_locations(result).filter_map(Location::place).chain(target).peekable();
     let mut related = Vec::new();
     if candidates.peek().is_none() {
         return related;

@@ -115,6 +115,8 @@ pub(super) fn wording(message: &Message, template: Option<&[u8]>, limit: usize) 
     if arguments.is_empty() {
         return cut(rest, limit).to_vec();
     }
+    // Empty arguments add nothing, so without this a huge template would be walked for every result.
+    rest = cut(rest, 2 * limit);
     let mut words = Vec::new();
     while let Some((&byte, tail)) = rest.split_first().filter(|_| words.len() <= limit) {
         let digits = tail.iter().take_while(|byte| byte.is_ascii_digit()).count();
