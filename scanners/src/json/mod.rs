@@ -57,7 +57,7 @@ pub(crate) fn read_text(file: &BoundFile, contents: &dyn Contents) -> Result<Str
     reader.read_to_end(&mut bytes).map_err(|error| format!("cannot be read: {error}"))?;
     let text = String::from_utf8_lossy(&bytes).into_owned();
     // It is held as text, joined to the other reports, and again as sections.
-    budget::spend(3 * text.len() + text.lines().count() * LINE_COST)?;
+    budget::spend(3 * text.len() + text.lines().filter(|line| !line.is_empty()).count() * LINE_COST)?;
     Ok(text)
 }
 
