@@ -1,11 +1,13 @@
 //! The `scanseal` binary: arguments and output. It composes the crates, and decides nothing.
 
+mod check;
 mod demo;
 mod init;
 mod inspect;
 mod keygen;
 mod ledger;
 mod manual;
+mod replay;
 mod run;
 mod scope;
 mod seal;
@@ -25,6 +27,8 @@ enum Command {
     /// Show the whole story on a built-in sample, in a temporary folder
     Demo,
     Init(init::Args),
+    Check(check::Args),
+    Replay(replay::Args),
     Keygen(keygen::Args),
     Run(run::Args),
     Scope(scope::Args),
@@ -46,6 +50,8 @@ fn main() -> ExitCode {
     exit(match Command::parse() {
         Command::Demo => demo::run(),
         Command::Init(args) => args.run(),
+        Command::Check(args) => args.run(),
+        Command::Replay(args) => args.run(),
         Command::Keygen(args) => args.run(),
         Command::Run(args) => args.run(),
         Command::Scope(args) => args.run(),

@@ -1,66 +1,83 @@
 //! `run`.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use scanseal_signer::{RunOptions, Workspace};
-use scanseal_verifier::command::ContextArgs;
+use scanseal_signer::{Draft, RunOptions, Workspace};
+use scanseal_verifier::command::{ContextArgs, VerdictOutput};
+use scanseal_verifier::render::Detail;
 
-use crate::seal::{SealArgs, target};
+use crate::seal::{ScannerArgs, SealArgs, Sealer, target};
 
-/// Scope a change, run and watch a scanner on it, and sign the receipt
+/// Scope a change, run and watch one scanner on it, and sign the receipt
 ///
 /// Every attempt gets a receipt. The exit code is the verifier's verdict on it: 0 for pass or not-applicable, 1 for
 /// fail, 3 for refused and 4 for deferred; 2 is an error.
 ///
 /// In COMMAND, {scope} is the folder to scan, {out} the empty folder in which the scanner starts, {sarif} and {report}
-/// are files in it, {instruction} is text for Strix, and {cwd} is where you stand. A script gets the same values as
-/// SCANSEAL_SCOPE, SCANSEAL_OUT and so on. No shell is involved.
+/// are files in it, {files} is a JSON array of the files to cover, {instruction} is text for Strix, and {cwd} is where
+/// you stand. A script gets the same values as SCANSEAL_SCOPE, SCANSEAL_OUT and so on. No shell is involved.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The scanner and its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
-    /// End a try that takes longer than this, such as 90m [default: no limit]
-    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
-    timeout: Option<Duration>,
-    /// Try again this many times after a provider or sandbox outage
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=20))]
-    retries: u32,
+    /// A new folder for the evidence
+    #[arg(long, value_name = "EVIDENCE")]
+    out: PathBuf,
     /// Scan with no key, and leave the evidence for `sign --work` in a trusted job
     #[arg(long, conflicts_with_all = ["key", "keyless", "ledger"])]
     unsigned: bool,
     #[command(flatten)]
+    patience: Patience,
+    #[command(flatten)]
+    scanner: ScannerArgs,
+    #[command(flatten)]
     seal: SealArgs,
+    #[command(flatten)]
+    output: VerdictOutput,
     #[command(flatten)]
     context: ContextArgs,
 }
 
+/// How long a scanner is waited for.
+#[derive(clap::Args)]
+pub(crate) struct Patience {
+    /// End a try that takes longer than this, such as 90m [default: no limit]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    pub(crate) timeout: Option<Duration>,
+    /// Try again this many times after a provider or sandbox outage
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=20))]
+    pub(crate) retries: u32,
+}
+
 impl Args {
     pub(crate) fn run(&self) -> Result<ExitCode> {
-        let (setting, scanner) = (self.context.open()?, self.seal.scanner());
-        let options = |secrets| RunOptions {
-            scanner: &scanner,
+        let setting = self.context.open()?;
+        let workspace = Workspace::create()?;
+        let mut sealer = match self.unsigned {
+            true => Sealer::leaving_unsigned(&setting)?,
+            false => Sealer::signing(&setting, &self.seal)?,
+        };
+        let mut draft = Draft::claim(&self.out)?;
+        let options = RunOptions {
+            scanner: &self.scanner.options(),
             command: &self.command,
-            timeout: self.timeout,
-            retries: self.retries,
-            secrets,
+            timeout: self.patience.timeout,
+            retries: self.patience.retries,
+            secrets: &sealer.secrets(),
             unsigned: self.unsigned,
         };
-        let workspace = Workspace::create()?;
-        if self.unsigned {
-            let mut draft = self.seal.claim()?;
-            let scope = setting.scope(Some(workspace.tree()))?;
-            let receipt = scanseal_signer::run(&target(&setting, &scope), &workspace, &options(&[]), &mut draft)?;
-            return self.seal.leave_unsigned(&setting, &scope, draft, &receipt);
-        }
-        let mut seal = self.seal.prepare(&setting)?;
-        let scope = setting.scope(Some(workspace.tree()))?;
-        seal.try_ledger()?;
-        let secrets = seal.secrets();
-        let receipt = scanseal_signer::run(&target(&setting, &scope), &workspace, &options(&secrets), &mut seal.draft)?;
-        seal.finish(&scope, &receipt)
+        let name = options.scanner_name(&setting.policy)?;
+        let scope = setting.scanner_scope(name.as_deref(), setting.revisions, Some(workspace.tree()))?;
+        sealer.try_ledger()?;
+        let target = target(&setting.context, &setting.git, &setting.policy, &scope);
+        let receipt = scanseal_signer::run(&target, &workspace, &options, &mut draft)?;
+        sealer.seal(draft, &receipt, &self.out)?;
+        let judgement = sealer.judge(&setting.scope(None)?, [receipt.scanner.name])?;
+        self.output.verdict(&judgement, Some(&sealer.announcement()), Detail::Everything)
     }
 }

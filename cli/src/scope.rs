@@ -10,6 +10,7 @@ use scanseal_ledger::scope::Scope;
 use scanseal_schemas::manifest::Role;
 use scanseal_schemas::receipt::layout;
 use scanseal_schemas::to_json;
+use scanseal_signer::ScannerOptions;
 use scanseal_verifier::command::{Context, ContextArgs, Format, Setting};
 use scanseal_verifier::render::{Page, count};
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,9 @@ pub(crate) struct Args {
     /// A new folder for manifest.json, tree/ and context.json
     #[arg(long, value_name = "WORK")]
     out: PathBuf,
+    /// The scanner that it is for, if the policy gives that one a `sees` or `reads_prose` [default: the only one]
+    #[arg(long, value_name = "NAME")]
+    scanner: Option<String>,
     /// How to print the result; json is the manifest
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -71,7 +75,9 @@ impl Args {
     }
 
     fn write(&self, setting: Setting, tree: &Path) -> Result<Scope> {
-        let scope = setting.scope(Some(tree))?;
+        let name =
+            ScannerOptions { name: self.scanner.clone(), ..ScannerOptions::default() }.name_under(&setting.policy);
+        let scope = setting.scanner_scope(name.as_deref(), setting.revisions, Some(tree))?;
         let work = Work { schema: WorkFormat::V1, created_at: Timestamp::now(), context: setting.context };
         for (name, bytes) in
             [(layout::MANIFEST, to_json(&scope.manifest)), (CONTEXT, serde_json::to_vec_pretty(&work)?)]

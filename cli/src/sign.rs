@@ -1,14 +1,16 @@
 //! `sign`.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use scanseal_signer::{Finished, Unsigned, gather};
-use scanseal_verifier::command::ContextArgs;
+use scanseal_signer::{Draft, Finished, Unsigned, gather};
+use scanseal_verifier::command::{ContextArgs, Setting, VerdictOutput};
+use scanseal_verifier::render::Detail;
 
 use crate::scope::Work;
-use crate::seal::{SealArgs, target};
+use crate::seal::{ScannerArgs, SealArgs, Sealer, target};
 
 /// Sign a scan that is over: one that you ran after `scope`, or one from `run --unsigned`
 ///
@@ -16,7 +18,7 @@ use crate::seal::{SealArgs, target};
 /// After `run --unsigned`, the context is this job's own, and the scope is derived again. The exit code is as for `run`.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The folder that `scope` or `run --unsigned` wrote
+    /// The folder that `scope`, `run --unsigned` or `check --unsigned` wrote
     #[arg(long, value_name = "WORK")]
     work: PathBuf,
     /// The scanner's exit code; needed after `scope`
@@ -34,18 +36,40 @@ pub(crate) struct Args {
     /// The scanner's console output, which tells an outage from a crash; only its digest and one line are kept
     #[arg(long, value_name = "FILE", requires = "exit_code")]
     log: Option<PathBuf>,
+    /// A new folder for the evidence
+    #[arg(long, value_name = "EVIDENCE")]
+    out: PathBuf,
+    #[command(flatten)]
+    scanner: ScannerArgs,
     #[command(flatten)]
     seal: SealArgs,
+    #[command(flatten)]
+    output: VerdictOutput,
     #[command(flatten)]
     context: ContextArgs,
 }
 
 impl Args {
     pub(crate) fn run(&self) -> Result<ExitCode> {
-        match Unsigned::open(&self.work)? {
-            Some(unsigned) => self.after_unsigned_run(unsigned),
-            None => self.after_scope(),
+        let scans = self.unsigned_scans()?;
+        if scans.is_empty() && (self.exit_code.is_some() || !is_empty_folder(&self.work)) {
+            return self.after_scope();
         }
+        self.after_unsigned_scans(scans)
+    }
+
+    /// Each with the folder for its evidence. `check` leaves a folder for each scanner, and none if it needed none.
+    fn unsigned_scans(&self) -> Result<Vec<(Unsigned, PathBuf)>> {
+        if let Some(only) = Unsigned::open(&self.work)? {
+            return Ok(vec![(only, self.out.clone())]);
+        }
+        let mut folders: Vec<_> = fs::read_dir(&self.work).into_iter().flatten().flatten().collect();
+        folders.retain(|entry| self.exit_code.is_none() && entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.sort_by_key(fs::DirEntry::file_name);
+        let open = |entry: &fs::DirEntry| {
+            Ok(Unsigned::open(&entry.path())?.map(|scan| (scan, self.out.join(entry.file_name()))))
+        };
+        folders.iter().map(open).filter_map(Result::transpose).collect()
     }
 
     fn after_scope(&self) -> Result<ExitCode> {
@@ -55,10 +79,12 @@ impl Args {
         ensure!(!self.context.is_given(), "the context was fixed by `scope`; give its flags there, and not to `sign`");
         let (work, tree) = Work::read(&self.work)?;
         let setting = work.context.open()?;
-        let mut seal = self.seal.prepare(&setting)?;
-        let scope = setting.scope(None)?;
+        let mut sealer = Sealer::signing(&setting, &self.seal)?;
+        let mut draft = Draft::claim(&self.out)?;
+        let scanner = self.scanner.options();
+        let scope = setting.scanner_scope(scanner.name_under(&setting.policy).as_deref(), setting.revisions, None)?;
         let scan = Finished {
-            scanner: &self.seal.scanner(),
+            scanner: &scanner,
             tree: &tree,
             scope_created_at: work.created_at,
             exit_code,
@@ -67,12 +93,13 @@ impl Args {
             report: self.report.as_deref(),
             log: self.log.as_deref(),
         };
-        let receipt = gather(&target(&setting, &scope), &scan, &mut seal.draft)?;
-        seal.finish(&scope, &receipt)
+        let receipt = gather(&target(&setting.context, &setting.git, &setting.policy, &scope), &scan, &mut draft)?;
+        sealer.seal(draft, &receipt, &self.out)?;
+        self.conclude(&sealer, &setting, vec![receipt.scanner.name])
     }
 
-    fn after_unsigned_run(&self, unsigned: Unsigned) -> Result<ExitCode> {
-        let scanner = self.seal.scanner();
+    fn after_unsigned_scans(&self, scans: Vec<(Unsigned, PathBuf)>) -> Result<ExitCode> {
+        let scanner = self.scanner.options();
         let describes_a_scan = scanner.name.or(scanner.version).is_some() || scanner.strix.is_some();
         ensure!(
             self.exit_code.is_none() && !describes_a_scan && scanner.attachments.is_empty(),
@@ -80,15 +107,36 @@ impl Args {
             self.work.display()
         );
         let setting = self.context.open()?;
-        let mut seal = self.seal.prepare(&setting)?;
-        let (live, mut scanned) = (setting.scope(None)?, None);
-        // Whether the base was allowed to advance since the scan is for the verifier to say.
-        let claimed = setting.git.ancestor(unsigned.claimed_base(), live.revisions.base.commit)?;
-        if let Some(base) = claimed.filter(|&base| base != live.revisions.base) {
-            scanned = Some(setting.scope_of(setting.git.revisions(live.revisions.head, base)?, None)?);
+        let mut sealer = Sealer::signing(&setting, &self.seal)?;
+        let mut names = Vec::new();
+        for (unsigned, out) in scans {
+            let mut draft = Draft::claim(&out)?;
+            let live = setting.revisions;
+            // Whether the base was allowed to advance since the scan is for the verifier to say.
+            let base =
+                setting.git.ancestor(unsigned.claimed_base(), live.base.commit)?.filter(|&base| base != live.base);
+            let scanned = base.map_or(Ok(live), |base| setting.git.revisions(live.head, base))?;
+            let scope = setting.scanner_scope(Some(unsigned.claimed_scanner()), scanned, None)?;
+            let target = target(&setting.context, &setting.git, &setting.policy, &scope);
+            let receipt = unsigned.adopt(&target, setting.context.subject().attempt, &mut draft)?;
+            sealer.seal(draft, &receipt, &out)?;
+            names.push(receipt.scanner.name);
         }
-        let target = target(&setting, scanned.as_ref().unwrap_or(&live));
-        let receipt = unsigned.adopt(&target, setting.context.subject().attempt, &mut seal.draft)?;
-        seal.finish(&live, &receipt)
+        if names.is_empty() {
+            // With no scan at all, the verdict says whether one was needed.
+            ensure!(!setting.policy.scanners.is_empty(), "{} holds no unsigned scan", self.work.display());
+            names.extend(setting.policy.scanners.iter().map(|rule| rule.name.clone()));
+            fs::create_dir_all(&self.out).with_context(|| format!("could not create {}", self.out.display()))?;
+        }
+        self.conclude(&sealer, &setting, names)
     }
+
+    fn conclude(&self, sealer: &Sealer, setting: &Setting, scanners: Vec<String>) -> Result<ExitCode> {
+        let judgement = sealer.judge(&setting.scope(None)?, scanners)?;
+        self.output.verdict(&judgement, Some(&sealer.announcement()), Detail::Everything)
+    }
+}
+
+fn is_empty_folder(path: &Path) -> bool {
+    fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
 }

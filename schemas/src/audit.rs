@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::verdict::{FileCoverage, Finding, Note, Reason, ReceiptSummary};
+pub use crate::compat::{Audit, Landing};
+use crate::verdict::full::{FullCoverage, FullFinding, FullNote};
+use crate::verdict::{Reason, ReceiptSummary};
 use crate::{ObjectId, Sha256};
 
 words! {
@@ -17,8 +19,10 @@ words! {
 }
 
 /// Whether each landing on a branch was scanned.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Audit {
+#[doc(hidden)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Audit")]
+pub struct FullAudit {
     pub schema: AuditFormat,
     /// Whether every landing is `exact`, `equivalent` or `not-applicable`.
     pub passed: bool,
@@ -29,9 +33,9 @@ pub struct Audit {
     pub since: Option<ObjectId>,
     pub log: LogState,
     pub totals: BTreeMap<Grade, u64>,
-    pub notes: Vec<Note>,
+    pub notes: Vec<FullNote>,
     /// Newest first.
-    pub landings: Vec<Landing>,
+    pub landings: Vec<FullLanding>,
     /// Newest first.
     pub policy_changes: Vec<PolicyChange>,
 }
@@ -72,8 +76,10 @@ impl Grade {
 }
 
 /// One commit of the branch, or a range of them that was scanned as one change.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Landing {
+#[doc(hidden)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Landing")]
+pub struct FullLanding {
     /// Oldest first. All but the last were not scanned on their own.
     pub commits: Vec<ObjectId>,
     pub grade: Grade,
@@ -84,9 +90,9 @@ pub struct Landing {
     /// The digest of the policy that applied; absent for the defaults.
     pub policy: Option<Sha256>,
     pub reasons: Vec<Reason>,
-    pub notes: Vec<Note>,
-    pub findings: Vec<Finding>,
-    pub files: Vec<FileCoverage>,
+    pub notes: Vec<FullNote>,
+    pub findings: Vec<FullFinding>,
+    pub files: Vec<FullCoverage>,
     pub receipts: Vec<ReceiptSummary>,
 }
 

@@ -68,6 +68,9 @@ macro_rules! words {
 
 pub mod audit;
 pub mod bundle;
+mod compat;
+#[doc(hidden)]
+pub mod content;
 mod digest;
 mod inert;
 pub mod inspection;
@@ -90,7 +93,7 @@ pub use path::RepoPath;
 
 /// The version of everything that is derived rather than observed: default exclusions, scanner configuration
 /// files, source classes and the finding set. A receipt is checked under the version that it names.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 /// With any of these a process could sign for itself, so neither a scanner nor git inherits them.
 pub const SECRET_VARIABLES: &[&str] = &[
@@ -112,6 +115,12 @@ pub fn to_json(value: &impl serde::Serialize) -> Vec<u8> {
     let mut bytes = serde_json::to_vec_pretty(value).expect("scanseal's formats have only string keys");
     bytes.push(b'\n');
     bytes
+}
+
+/// `1 file`, `2 files`.
+#[doc(hidden)]
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// The text of a file that a person saved, with or without a byte-order mark.

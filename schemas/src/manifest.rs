@@ -34,6 +34,13 @@ impl Manifest {
         self.files.binary_search_by(|entry| entry.path.cmp(path)).ok().map(|index| &self.files[index])
     }
 
+    /// The same, but the base's version of a configuration file, since that is the one that a scanner is given.
+    #[doc(hidden)]
+    pub fn given_entry(&self, path: &RepoPath) -> Option<&Entry> {
+        let configuration = self.configuration.binary_search_by(|entry| entry.path.cmp(path)).ok();
+        configuration.map(|index| &self.configuration[index]).or_else(|| self.entry(path))
+    }
+
     /// The files that a scanner must cover.
     pub fn admitted(&self) -> impl Iterator<Item = &Entry> {
         self.files.iter().filter(|entry| entry.role == Role::Admitted)
@@ -73,6 +80,18 @@ impl Entry {
     pub fn is_changed(&self) -> bool {
         (self.old_mode, self.old_blob) != (self.mode, self.blob)
     }
+
+    /// Whether it changed and a rule excludes it. A scanner may be given such a file all the same, as context.
+    #[doc(hidden)]
+    pub fn is_excluded(&self) -> bool {
+        self.role == Role::Excluded || (self.role == Role::Context && self.is_changed())
+    }
+
+    /// Whether it is excluded for its name or kind, rather than by one of the built-in rules that no policy can undo.
+    #[doc(hidden)]
+    pub fn is_excluded_by_path(&self) -> bool {
+        self.rule.as_deref().is_some_and(|name| !rule::BUILT_IN.contains(&name))
+    }
 }
 
 /// The names of the built-in rules, as [`Entry::rule`] spells them. A policy's rule is `policy:` and its pattern.
@@ -84,6 +103,8 @@ pub mod rule {
     pub const LINK_TARGET: &str = "builtin:link-target";
     #[doc(hidden)]
     pub const PROSE: &str = "default:prose";
+
+    pub(super) const BUILT_IN: [&str; 5] = [SYMLINK, SUBMODULE, SCANNER_CONFIGURATION, POLICY, LINK_TARGET];
 }
 
 words! {
@@ -91,7 +112,7 @@ words! {
     Role {
         /// Written out, and must be covered.
         Admitted = "admitted",
-        /// Unchanged, and written out for scanners that need it.
+        /// Written out for scanners that need it, and need not be covered. It is unchanged, or a rule excludes it.
         Context = "context",
         /// Changed, but left out by a named rule.
         Excluded = "excluded",

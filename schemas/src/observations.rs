@@ -4,21 +4,27 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use crate::compat::{Observations, ObservationsFormat};
+use crate::policy::definition::{Probe, Sees};
 use crate::verdict::Severity;
 use crate::{RepoPath, Sha256};
 
 words! {
     /// The version of the observations' format.
-    ObservationsFormat {
+    #[doc(hidden)]
+    ObservedFormat {
         V1 = "scanseal.observations/v1",
+        V2 = "scanseal.observations/v2",
     }
 }
 
-/// `observations.json`. It grows with the change, which is why it is not in the receipt.
+/// `observations.json`, in any version. It grows with the change, which is why it is not in the receipt.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Observations {
-    pub schema: ObservationsFormat,
+#[schemars(rename = "Observations")]
+pub struct Observed {
+    pub schema: ObservedFormat,
     /// The absolute path of the folder that held the files, since scanners report paths under it.
     pub scope_root: String,
     #[schemars(with = "String")]
@@ -40,9 +46,101 @@ pub struct Observations {
     /// Outputs that could not be kept.
     pub rejected: Vec<RejectedFile>,
     pub logs: Vec<LogDigest>,
+
+    /// The keys from here on came with version 2.
+    #[serde(default)]
+    pub method: Method,
+    /// What the console of the last try said about the files.
+    #[serde(default)]
+    pub console: Console,
+    /// Files in the last try's output folder that were not taken for its output.
+    #[serde(default)]
+    pub passed_over: Vec<String>,
+    /// Each finding behind `flagged`, without its text, so that after pruning only the same finding answers for it.
+    pub flagged_findings: Option<Vec<FlaggedFinding>>,
+    /// The scan of the merge base, if there was something to compare.
+    pub base_scan: Option<SideScan>,
+    /// The scan of the tree in which the files end with their probes.
+    pub probe_scan: Option<SideScan>,
 }
 
-impl Observations {
+/// How the scanner was run, which must be how the verifier's policy says.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Method {
+    /// The digest of the command with its `env`, `start_in` and `output`. Absent if the caller ran the scanner.
+    pub launch: Option<Sha256>,
+    pub sees: Sees,
+    /// The policy's own `configuration` patterns.
+    pub configuration: Vec<String>,
+    pub probes: Vec<Probe>,
+    /// Whether those were the built-in scanner's own.
+    pub has_built_in_probes: bool,
+}
+
+/// What a scanner's console said about its files.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Console {
+    /// The files that it skipped or did not finish, with its words, redacted.
+    pub skipped: Vec<(RepoPath, String)>,
+    pub scanned: Vec<RepoPath>,
+    /// Words that say that a file was skipped, and not which.
+    pub unnamed_skip: Option<String>,
+    /// Words that say that the whole scan failed.
+    pub failure: Option<String>,
+}
+
+/// A further start of the same command, on another tree.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SideScan {
+    pub scope_root: String,
+    pub exit_code: Option<i32>,
+    /// What the signer saw that stops it from counting. It completes a sentence about the scanner.
+    pub fault: Option<String>,
+}
+
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FlaggedFinding {
+    /// The changed files among its places, sorted.
+    pub paths: Vec<RepoPath>,
+    /// The line of its first place.
+    pub line: Option<u64>,
+    pub rule: String,
+    pub severity: Severity,
+}
+
+impl Observed {
+    /// The observations of a scan that has not started yet.
+    pub fn new(scope_root: String, scope_created_at: Timestamp) -> Self {
+        Self {
+            schema: ObservedFormat::V2,
+            scope_root,
+            scope_created_at,
+            nonce: None,
+            expects_report: false,
+            canary: None,
+            reads: None,
+            modified: Vec::new(),
+            transcript: None,
+            flagged: Vec::new(),
+            rejected: Vec::new(),
+            logs: Vec::new(),
+            method: Method::default(),
+            console: Console::default(),
+            passed_over: Vec::new(),
+            flagged_findings: None,
+            base_scan: None,
+            probe_scan: None,
+        }
+    }
+
     /// Where the canary was planted, if one was.
     pub fn canary_path(&self) -> Option<&RepoPath> {
         self.canary.as_ref().map(|canary| &canary.path)
@@ -60,7 +158,7 @@ pub struct PlantedCanary {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reads {
-    /// The admitted files that the kernel reported as read, sorted.
+    /// The scanner's files that the kernel reported as read, sorted.
     pub files: Vec<RepoPath>,
     /// Why reads may have been missed, with the setting to raise.
     pub gap: Option<String>,

@@ -17,6 +17,12 @@ pub mod layout {
     pub const PROOF: &str = "proof.json";
     /// The folder of the scanner's outputs.
     pub const FILES: &str = "files";
+    /// The outputs of the scan of the merge base, which belong to no try.
+    #[doc(hidden)]
+    pub const BASE_FILES: &str = "files/base";
+    /// The outputs of the scan of the probed tree, which belong to no try.
+    #[doc(hidden)]
+    pub const PROBE_FILES: &str = "files/probes";
     /// What `run --unsigned` writes in place of the receipt.
     pub const UNSIGNED: &str = "unsigned.json";
 }
@@ -173,6 +179,14 @@ pub struct BoundFile {
     pub sha256: Sha256,
 }
 
+impl BoundFile {
+    /// Whether it is an output of the further scan that is kept in this folder.
+    #[doc(hidden)]
+    pub fn is_in(&self, folder: &str) -> bool {
+        self.of_try.is_none() && self.name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+    }
+}
+
 /// Where the bytes of bound files come from: a folder, a ledger or a shared home.
 pub trait Contents {
     /// Opens a file, without checking its digest. The error is `NotFound` for one that is absent or was pruned.
@@ -301,6 +315,9 @@ impl Receipt {
                 FileKind::Manifest => file.name == layout::MANIFEST && file.sha256 == self.change.manifest,
                 FileKind::Observations => file.name == layout::OBSERVATIONS,
                 FileKind::Attachment => is_output,
+                _ if file.of_try.is_none() => {
+                    is_output && self.rules >= 2 && (file.is_in(layout::BASE_FILES) || file.is_in(layout::PROBE_FILES))
+                }
                 _ => is_output && file.of_try.is_some_and(|number| (1..=self.tries.len()).contains(&(number as usize))),
             };
             if !in_place || !names.insert(file.name.as_str()) {

@@ -11,14 +11,14 @@ use schemars::schema_for;
 fn the_schemas_have_not_drifted() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("json");
     let schemas = [
-        ("audit", schema_for!(audit::Audit)),
+        ("audit", schema_for!(audit::FullAudit)),
         ("inspection", schema_for!(inspection::Inspection)),
         ("manifest", schema_for!(manifest::Manifest)),
-        ("observations", schema_for!(observations::Observations)),
+        ("observations", schema_for!(observations::Observed)),
         ("policy", schema_for!(policy::Policy)),
         ("proof", schema_for!(proof::Proof)),
         ("statement", schema_for!(receipt::Statement)),
-        ("verdict", schema_for!(verdict::Report)),
+        ("verdict", schema_for!(verdict::full::FullReport)),
     ];
     for (name, schema) in &schemas {
         let path = folder.join(format!("{name}.schema.json"));

@@ -6,35 +6,48 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use scanseal_schemas::SECRET_VARIABLES;
+use scanseal_schemas::policy::definition::{Launch, StartIn};
 
-/// The values of one try.
+/// The values of one start.
 pub(crate) struct Placeholders<'a> {
     pub(crate) scope: &'a Path,
     pub(crate) out: PathBuf,
-    pub(crate) instruction: &'a str,
+    /// A JSON array of the files that this start must cover.
+    pub(crate) files: PathBuf,
+    pub(crate) instruction: String,
     pub(crate) cwd: &'a Path,
 }
 
-/// Whether any word has `{name}` in it.
-pub(crate) fn uses(words: &[OsString], name: &str) -> bool {
-    words.iter().any(|word| word.to_string_lossy().contains(&format!("{{{name}}}")))
+/// Whether any word or variable has `{name}` in it.
+pub(crate) fn uses(launch: &Launch, name: &str) -> bool {
+    launch.command.iter().chain(launch.env.values()).any(|word| word.contains(&format!("{{{name}}}")))
 }
 
 impl Placeholders<'_> {
+    pub(crate) fn sarif(&self) -> PathBuf {
+        self.out.join("results.sarif")
+    }
+
     pub(crate) fn report(&self) -> PathBuf {
         self.out.join("report.md")
     }
 
-    /// The command, to start in `{out}`.
-    pub(crate) fn command(&self, words: &[OsString]) -> Command {
+    /// `words` are those of `launch`, with any bytes that are not UTF-8.
+    pub(crate) fn command(&self, words: &[OsString], launch: &Launch) -> Command {
         let mut words = words.iter().map(|word| self.fill(word));
         let program = words.next().unwrap_or_default();
-        // `./scan.sh` means what it would mean where it was typed.
+        // `./scan.sh` means what it would mean where it was typed, and never a file of the change.
         let is_path = program.as_bytes().contains(&b'/');
         let mut command = Command::new(if is_path { self.cwd.join(program).into() } else { program });
-        command.args(words).current_dir(&self.out).env("PWD", &self.out);
+        let folder = match launch.start_in {
+            StartIn::Out => &self.out,
+            StartIn::Scope => self.scope,
+        };
+        command.args(words).current_dir(folder).env("PWD", folder);
+        command.envs(launch.env.iter().map(|(name, value)| (name, self.fill(value.as_ref()))));
         command.envs(self.values().map(|(name, value)| (format!("SCANSEAL_{}", name.to_uppercase()), value)));
-        for name in SECRET_VARIABLES {
+        // In a git hook, the last three would point the scanner at the repository instead of the scope.
+        for name in SECRET_VARIABLES.iter().chain(&["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]) {
             command.env_remove(name);
         }
         command
@@ -43,7 +56,8 @@ impl Placeholders<'_> {
     /// One pass, so that a file of the change that is called `{out}` stays a name within `{instruction}`.
     pub(crate) fn fill(&self, word: &OsStr) -> OsString {
         let values = self.values().map(|(name, value)| (format!("{{{name}}}"), value));
-        let (mut filled, mut rest) = (Vec::new(), word.as_bytes());
+        let mut filled = Vec::new();
+        let mut rest = word.as_bytes();
         while !rest.is_empty() {
             let found = values.iter().find(|(pattern, _)| rest.starts_with(pattern.as_bytes()));
             let (taken, put) = found.map_or((1, &rest[..1]), |(pattern, value)| (pattern.len(), value.as_bytes()));
@@ -53,13 +67,14 @@ impl Placeholders<'_> {
         OsString::from_vec(filled)
     }
 
-    fn values(&self) -> [(&'static str, OsString); 6] {
+    fn values(&self) -> [(&'static str, OsString); 7] {
         [
             ("scope", self.scope.into()),
             ("out", self.out.clone().into()),
-            ("sarif", self.out.join("results.sarif").into()),
+            ("sarif", self.sarif().into()),
             ("report", self.report().into()),
-            ("instruction", self.instruction.into()),
+            ("files", self.files.clone().into()),
+            ("instruction", self.instruction.clone().into()),
             ("cwd", self.cwd.into()),
         ]
     }
@@ -71,8 +86,13 @@ mod tests {
 
     #[test]
     fn values_are_not_filled_in_again() {
-        let values =
-            Placeholders { scope: "/s".as_ref(), out: "/o".into(), instruction: "read {out}", cwd: "/c".as_ref() };
+        let values = Placeholders {
+            scope: "/s".as_ref(),
+            out: "/o".into(),
+            files: "/f".into(),
+            instruction: "read {out}".into(),
+            cwd: "/c".as_ref(),
+        };
         assert_eq!(values.fill("{instruction} --in={scope}/a {other} {".as_ref()), "read {out} --in=/s/a {other} {");
     }
 }

@@ -68,7 +68,6 @@ impl Log {
     }
 
     /// The log from its start. Fails unless all of it was kept, since any line may say that a file was skipped.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(crate) fn replay(&self) -> io::Result<impl BufRead> {
         let (front, back) = self.tail.as_slices();
         let whole: Box<dyn Read> = match &self.spool {
@@ -134,8 +133,8 @@ pub(crate) fn for_each_line(output: impl Read, mut visit: impl FnMut(&[u8])) {
 }
 
 /// Passes a line of a scanner's output on to stderr. Scanners quote the change, so it is made inert first.
-pub(crate) fn relay(line: &[u8]) {
-    let shown = inert(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])) + "\n";
+pub(crate) fn relay(prefix: &str, line: &[u8]) {
+    let shown = inert(&[prefix, String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])].concat()) + "\n";
     let _ = io::stderr().write_all(shown.as_bytes());
 }
 

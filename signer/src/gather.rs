@@ -10,7 +10,7 @@ use scanseal_schemas::receipt::{FileKind, Receipt, Runner};
 use crate::console::Log;
 use crate::outputs::{Output, Outputs, strix_runs};
 use crate::process::Ending;
-use crate::recorder::{Recorder, Seen};
+use crate::recorder::{Recorder, Seen, scope_method};
 use crate::{Draft, ScannerOptions, Target};
 
 /// A scan that is over, as its caller describes it.
@@ -50,9 +50,10 @@ pub fn gather(target: &Target, scan: &Finished, draft: &mut Draft) -> Result<Rec
 
     let name = scan.scanner.name_under(target.policy).or_else(|| scan.scanner.strix.as_ref().map(|_| "strix".into()));
     let mut recorder = Recorder::new(target, scan.tree, scan.scope_created_at, name, draft);
-    recorder.observations.expects_report = scan.report.is_some();
+    recorder.observed.expects_report = scan.report.is_some();
     let ending = Ending::Exited(Some(scan.exit_code));
     recorder.record(Seen { started_at: scan.scope_created_at, ending, console, outputs })?;
     scan.scanner.attachments.iter().try_for_each(|path| recorder.attach(path))?;
+    recorder.observed.method = scope_method(&recorder.scanner());
     recorder.finish(Runner::Caller, false, scan.scanner.version.as_deref())
 }

@@ -5,13 +5,18 @@ mod command;
 mod confine;
 mod console;
 mod draft;
+mod flagged;
 mod gather;
+mod keep;
 mod key;
 mod keyless;
 mod outputs;
 mod process;
 mod recorder;
 mod run;
+mod settings;
+mod side_trees;
+mod start;
 mod transcript;
 mod unsigned;
 mod watch;
@@ -20,8 +25,9 @@ mod workspace;
 
 use std::path::PathBuf;
 
-use scanseal_ledger::scope::{Git, Scope};
+use scanseal_ledger::scope::{Git, Rules, Scope};
 use scanseal_schemas::policy::Policy;
+use scanseal_schemas::policy::definition::Definition;
 use scanseal_schemas::receipt::{Repository, Run};
 
 pub use draft::Draft;
@@ -32,6 +38,12 @@ pub use outputs::{Unbound, read_unbound};
 pub use run::{RunOptions, run};
 pub use unsigned::Unsigned;
 pub use workspace::Workspace;
+#[doc(hidden)]
+pub use {
+    process::Interrupts,
+    run::{Surroundings, run_among},
+    settings::SettingsSource,
+};
 
 /// The change that a receipt is to be bound to.
 pub struct Target<'a> {
@@ -44,6 +56,18 @@ pub struct Target<'a> {
     pub policy: &'a Policy,
     /// Is told what a person should know along the way.
     pub tell: &'a dyn Fn(String),
+}
+
+impl<'a> Target<'a> {
+    /// A scanner that the policy does not list is still recorded. The verifier refuses it.
+    fn definition(&self, name: &str) -> Definition {
+        self.policy.definition(name).unwrap_or_else(|| Definition::named(name))
+    }
+
+    fn rules(&self, scanner: &Definition) -> Rules<'a> {
+        Rules::new(self.scope.manifest.rules, self.policy, scanseal_scanners::is_configuration)
+            .for_scanner(scanner.name())
+    }
 }
 
 /// What the caller says about the scanner and its files.
@@ -60,9 +84,10 @@ pub struct ScannerOptions {
 
 impl ScannerOptions {
     /// The name that the caller or the policy gives.
-    fn name_under(&self, policy: &Policy) -> Option<String> {
+    #[doc(hidden)]
+    pub fn name_under(&self, policy: &Policy) -> Option<String> {
         match (&self.name, &policy.scanners[..]) {
-            (Some(name), _) => Some(scanseal_scanners::canonical_name(name)),
+            (Some(name), _) => Some(policy.name_for(name)),
             (None, [only]) => Some(only.name.clone()),
             (None, _) => None,
         }

@@ -15,6 +15,7 @@ use crate::draft::portable;
 
 /// Deep enough for a wrapper script's own folders.
 const SEARCH_DEPTH: usize = 6;
+const MOST_PASSED_OVER: usize = 10;
 
 /// Where one try's files lie.
 #[derive(Default)]
@@ -22,6 +23,8 @@ pub(crate) struct Outputs {
     pub(crate) files: Vec<Output>,
     /// Strix's run folders.
     pub(crate) runs: Vec<PathBuf>,
+    /// If nothing was found, the names of some of the files that were there instead.
+    pub(crate) passed_over: Vec<String>,
 }
 
 pub(crate) struct Output {
@@ -34,18 +37,44 @@ pub(crate) struct Output {
 impl Outputs {
     /// Every SARIF file, file list and Strix run in a folder. Links are not followed.
     pub(crate) fn search(folder: &Path) -> Self {
-        let mut found = Self { files: Vec::new(), runs: strix_runs(folder) };
+        let mut found = Self { runs: strix_runs(folder), ..Self::default() };
+        let mut others = Vec::new();
         for entry in WalkDir::new(folder).max_depth(SEARCH_DEPTH).sort_by_file_name().into_iter().flatten() {
             let path = entry.path();
-            let kind = kind_of_output(&path.strip_prefix(folder).unwrap_or(path).to_string_lossy());
-            let is_of_a_run = found.runs.iter().any(|run| path.starts_with(run));
+            if entry.file_type().is_dir() || found.runs.iter().any(|run| path.starts_with(run)) {
+                continue;
+            }
             // Other JSON in a working folder may be anything, credentials too.
-            let is_wanted = |kind| kind != FileKind::FileList || entry.file_type().is_file() && lists_files(path);
-            if let Some(kind) = kind.filter(|&kind| !entry.file_type().is_dir() && !is_of_a_run && is_wanted(kind)) {
-                found.files.push(Output { path: path.into(), kind, is_given: false });
+            let is_wanted =
+                |&kind: &FileKind| kind != FileKind::FileList || entry.file_type().is_file() && lists_files(path);
+            match kind_of_output(&path.strip_prefix(folder).unwrap_or(path).to_string_lossy()).filter(is_wanted) {
+                Some(kind) => found.files.push(Output { path: path.into(), kind, is_given: false }),
+                None => others.push(entry),
             }
         }
+        // Deeper folders hold caches and copies of the change, whose SARIF files are not this scan's output.
+        for entry in others.iter().filter(|entry| entry.depth() <= 2) {
+            found.add_if_sarif(entry.path());
+        }
+        if found.files.is_empty() && found.runs.is_empty() {
+            let names = others.iter().take(MOST_PASSED_OVER).filter_map(|entry| entry.path().strip_prefix(folder).ok());
+            found.passed_over = names.map(|name| name.to_string_lossy().chars().take(200).collect()).collect();
+        }
         found
+    }
+
+    /// SARIF counts under any name, such as `results.json`, unless it is a copy of a file that counts already.
+    fn add_if_sarif(&mut self, path: &Path) {
+        let mut start = Vec::new();
+        let is_read = open_regular(path).and_then(|file| file.take(64 << 10).read_to_end(&mut start)).is_ok();
+        if !is_read || !scanseal_scanners::looks_like_sarif(&start) {
+            return;
+        }
+        let digest = |path: &Path| open_regular(path).and_then(Sha256::of_reader).ok();
+        let own = digest(path);
+        if self.files.iter().all(|known| digest(&known.path) != own) {
+            self.files.push(Output { path: path.into(), kind: FileKind::Sarif, is_given: false });
+        }
     }
 
     /// Adds runs, except copies of one that is here already.

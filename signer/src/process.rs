@@ -25,13 +25,13 @@ const LAST_OUTPUT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(25);
 
 /// While this lives, Ctrl-C and a cancelled job end the scan and not this process, so that a receipt is still written.
-pub(crate) struct Interrupts {
+pub struct Interrupts {
     was_raised: Arc<AtomicBool>,
     is_over: Arc<AtomicBool>,
 }
 
 impl Interrupts {
-    pub(crate) fn catch() -> io::Result<Self> {
+    pub fn catch() -> io::Result<Self> {
         let this = Self { was_raised: Arc::default(), is_over: Arc::default() };
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             signal_hook::flag::register_conditional_default(signal, Arc::clone(&this.is_over))?;
@@ -41,7 +41,7 @@ impl Interrupts {
     }
 
     /// Waits, and says whether that was cut short.
-    pub(crate) fn arrive_within(&self, time: Duration) -> bool {
+    pub fn arrive_within(&self, time: Duration) -> bool {
         let end = Instant::now() + time;
         while !self.was_raised.load(Ordering::Relaxed) && Instant::now() < end {
             thread::sleep(POLL);
@@ -64,6 +64,12 @@ pub(crate) enum Ending {
     Interrupted,
 }
 
+impl Ending {
+    pub(crate) fn exit_code(self) -> Option<i32> {
+        if let Self::Exited(code) = self { code } else { None }
+    }
+}
+
 /// How a scanner is run.
 pub(crate) struct Supervision<'a> {
     pub(crate) confinement: Option<&'a Confinement>,
@@ -71,8 +77,8 @@ pub(crate) struct Supervision<'a> {
     pub(crate) interrupts: &'a Interrupts,
     /// Takes the standard output, which is then no part of the console.
     pub(crate) stdout: Option<&'a File>,
-    /// Whether the console is shown on stderr.
-    pub(crate) is_relayed: bool,
+    /// With this, the console is shown on stderr behind it.
+    pub(crate) console_prefix: Option<&'a str>,
 }
 
 /// Runs a command to its end. A command that cannot start is a failed try, and no error.
@@ -101,13 +107,13 @@ pub(crate) fn supervise(mut command: Command, how: &Supervision) -> Result<(Endi
 
     let log = Arc::new(Mutex::new(Log::default()));
     let shared = Arc::clone(&log);
-    let is_relayed = how.is_relayed;
+    let prefix = how.console_prefix.map(String::from);
     let (is_reading, finished) = mpsc::channel::<()>();
     thread::spawn(move || {
         console::for_each_line(output, |line| {
             shared.lock().unwrap_or_else(PoisonError::into_inner).push(line);
-            if is_relayed {
-                console::relay(line);
+            if let Some(prefix) = &prefix {
+                console::relay(prefix, line);
             }
         });
         drop(is_reading);
@@ -156,7 +162,7 @@ mod tests {
             let output = tempfile::NamedTempFile::new()?;
             let stdout = Some(output.as_file());
             let how =
-                Supervision { confinement: None, timeout: None, interrupts: &interrupts, stdout, is_relayed: false };
+                Supervision { confinement: None, timeout: None, interrupts: &interrupts, stdout, console_prefix: None };
             let mut command = Command::new("sh");
             command.args(["-c", "echo results of $0; echo console of $0 >&2; exit 3", name]);
             let (ending, log) = supervise(command, &how)?;

@@ -1,28 +1,26 @@
 //! Turns what was seen of each try into bound files, observations and a receipt.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use jiff::Timestamp;
 use scanseal_ledger::folder::Folder;
 use scanseal_ledger::scope::modified_files;
-use scanseal_scanners::{Finish, Locator, Record, Scan, finding_set, redact, strix};
-use scanseal_schemas::manifest::Manifest;
-use scanseal_schemas::observations::{FlaggedFile, Observations, ObservationsFormat, RejectedFile};
+use scanseal_scanners::{Finish, Locator, Record, Scan, finding_set, read_console, strix};
+use scanseal_schemas::manifest::{Entry, Role};
+use scanseal_schemas::observations::{Console, Method, Observed, SideScan};
 use scanseal_schemas::policy::Suppressed;
+use scanseal_schemas::policy::definition::Definition;
 use scanseal_schemas::receipt::{Execution, FileKind, Outcome, Receipt, Runner, Scanner, Try, layout};
-use scanseal_schemas::{limits, to_json};
+use scanseal_schemas::to_json;
 
 use crate::console::Log;
 use crate::draft::portable;
 use crate::outputs::{Outputs, open_regular};
 use crate::process::Ending;
-use crate::{Draft, Target, transcript};
+use crate::{Draft, Target, flagged, transcript};
 
-/// How one try went.
+/// How one start went.
 pub(crate) struct Seen {
     pub(crate) started_at: Timestamp,
     pub(crate) ending: Ending,
@@ -37,7 +35,7 @@ pub(crate) struct Recorder<'a> {
     name: Option<String>,
     tries: Vec<Try>,
     scans: Vec<Scan>,
-    pub(crate) observations: Observations,
+    pub(crate) observed: Observed,
 }
 
 impl<'a> Recorder<'a> {
@@ -48,53 +46,50 @@ impl<'a> Recorder<'a> {
         name: Option<String>,
         draft: &'a mut Draft,
     ) -> Self {
-        let observations = Observations {
-            schema: ObservationsFormat::V1,
-            scope_root: tree.to_string_lossy().into(),
-            scope_created_at,
-            nonce: None,
-            expects_report: false,
-            canary: None,
-            reads: None,
-            modified: Vec::new(),
-            transcript: None,
-            flagged: Vec::new(),
-            rejected: Vec::new(),
-            logs: Vec::new(),
-        };
-        Self { target, tree, draft, name, tries: Vec::new(), scans: Vec::new(), observations }
+        let observed = Observed::new(tree.to_string_lossy().into(), scope_created_at);
+        Self { target, tree, draft, name, tries: Vec::new(), scans: Vec::new(), observed }
+    }
+
+    /// The scanner as far as it is known. Its first output may still name it.
+    pub(crate) fn scanner(&self) -> Definition {
+        self.target.definition(self.name.as_deref().unwrap_or_default())
     }
 
     /// Keeps a try's files, hashes the tree again, and says how the try ended.
-    pub(crate) fn record(&mut self, seen: Seen) -> Result<Outcome> {
-        let (number, ended_at) = (self.tries.len() as u32 + 1, Timestamp::now());
-        self.observations.modified = modified_files(&self.target.scope.manifest, self.tree);
-        let runs = self.keep(seen.outputs, number)?;
-        let files: Vec<_> = self.draft.files.iter().filter(|file| file.of_try == Some(number)).collect();
-        let scan = scanseal_scanners::read(&files, &Folder::new(self.draft.path()));
-        self.name = self.name.take().or_else(|| scan.tools.first().map(|tool| tool.name.clone()));
+    pub(crate) fn record(&mut self, mut seen: Seen) -> Result<Outcome> {
+        let number = self.tries.len() as u32 + 1;
+        let ended_at = Timestamp::now();
+        self.observed.modified = modified_files(&self.target.scope.manifest, self.tree);
+        self.observed.passed_over = std::mem::take(&mut seen.outputs.passed_over);
+        let folder = if number == 1 { layout::FILES.into() } else { format!("{}/try-{number}", layout::FILES) };
+        let kept = self.draft.keep(seen.outputs, &folder, Some(number))?;
+        self.observed.rejected.extend(kept.rejected);
+        let scan = self.read_try(number);
+        let scanner = self.scanner();
+        self.observed.console = seen.console.as_ref().map(|log| self.read_console(log, &scanner)).unwrap_or_default();
 
-        let run = scan.runs.last().and_then(|run| runs.get(&run.folder));
+        let run = scan.runs.last().and_then(|run| kept.runs.get(&run.folder));
         let run_log = run.and_then(|run| open_regular(&run.join(strix::LOG)).and_then(Log::read).ok());
         let tail = |log: &Option<Log>| log.as_ref().map(Log::tail).unwrap_or_default();
-        let exit_code = if let Ending::Exited(code) = seen.ending { code } else { None };
-        let name = self.name.as_deref().unwrap_or_default();
-        let is_finished =
-            self.observations.rejected.is_empty() && !matches!(scan.finish(name, exit_code), Finish::Unfinished(_));
+        let exit_code = seen.ending.exit_code();
+        let is_finished = self.observed.rejected.is_empty()
+            && self.observed.console.failure.is_none()
+            && !matches!(scan.finish_as(&scanner, exit_code), Finish::Unfinished(_));
         let (outcome, mut excerpt) = match seen.ending {
             Ending::TimedOut => (Outcome::Timeout, None),
             Ending::Interrupted => (Outcome::Interrupted, None),
             Ending::Exited(_) if is_finished => (Outcome::Completed, None),
-            Ending::Exited(_) => match scan.outage(name, &tail(&seen.console), &tail(&run_log)) {
+            Ending::Exited(_) => match scan.outage_as(&scanner, &tail(&seen.console), &tail(&run_log)) {
                 Some(outage) => (outage.outcome, Some(outage.excerpt)),
                 None => (Outcome::Incomplete, seen.console.as_ref().and_then(Log::last_words)),
             },
         };
+
         let finished_run = run.filter(|_| outcome == Outcome::Completed);
-        self.observations.transcript =
+        self.observed.transcript =
             finished_run.map(|run| transcript::measure(self.target, run, &tail(&run_log))).transpose()?.flatten();
         for (name, log) in [("console", seen.console), (strix::LOG, run_log)] {
-            self.observations.logs.extend(log.map(|log| log.digest(name, number, excerpt.take())));
+            self.observed.logs.extend(log.map(|log| log.digest(name, number, excerpt.take())));
         }
         let model = scan.runs.last().and_then(|run| run.model.clone());
         self.tries.push(Try { exit_code, outcome, model: model.map(short), started_at: seen.started_at, ended_at });
@@ -102,19 +97,64 @@ impl<'a> Recorder<'a> {
         Ok(outcome)
     }
 
+    fn read_try(&mut self, number: u32) -> Scan {
+        let files: Vec<_> = self.draft.files.iter().filter(|file| file.of_try == Some(number)).collect();
+        let read = |name: &Option<String>| {
+            let scanner = name.as_ref().map(|name| self.target.definition(name));
+            scanseal_scanners::read_as(&files, &Folder::new(self.draft.path()), scanner.as_ref())
+        };
+        let scan = read(&self.name);
+        if self.name.is_some() {
+            return scan;
+        }
+        self.name = scan.tools.first().map(|tool| self.target.policy.name_for(&tool.name));
+        // The policy may give that scanner habits by which its files read differently.
+        if self.target.policy.scanners.is_empty() { scan } else { read(&self.name) }
+    }
+
+    fn read_console(&self, log: &Log, scanner: &Definition) -> Console {
+        match log.replay().and_then(|lines| read_console(lines, scanner, &self.locator())) {
+            Ok(said) => Console {
+                skipped: said.skipped.into_iter().collect(),
+                scanned: said.scanned.into_iter().collect(),
+                unnamed_skip: said.unnamed_skip,
+                failure: said.failure,
+            },
+            Err(error) => Console { failure: Some(format!("(it could not be read: {error})")), ..Console::default() },
+        }
+    }
+
+    /// Keeps the files of a start on the probed tree or the merge base's. The verifier reads them.
+    pub(crate) fn keep_side_scan(&mut self, folder: &str, tree: &Path, seen: Seen) -> Result<SideScan> {
+        let kept = self.draft.keep(seen.outputs, folder, None)?;
+        let fault = match seen.ending {
+            Ending::TimedOut => Some("ran out of time".into()),
+            Ending::Interrupted => Some("was interrupted".into()),
+            Ending::Exited(_) => kept.rejected.first().map(|file| format!("wrote {}, which {}", file.name, file.why)),
+        };
+        Ok(SideScan { scope_root: tree.to_string_lossy().into(), exit_code: seen.ending.exit_code(), fault })
+    }
+
+    /// Whether a finding could block, and the merge base has a file in which it could be old.
+    pub(crate) fn has_something_to_compare(&self) -> bool {
+        let scanner = self.scanner();
+        let manifest = &self.target.scope.manifest;
+        let existed = |entry: &Entry| entry.role != Role::Excluded && entry.old_blob.is_some();
+        let had_its_files = manifest.files.iter().any(|entry| existed(entry) && scanner.rule.answers_for(entry));
+        let locator = self.locator();
+        let could_be_old = |record: &Record| {
+            let files: Vec<_> = record.places.iter().flat_map(|place| locator.candidates(place)).collect();
+            let is_the_canarys =
+                !files.is_empty() && files.iter().all(|&path| Some(path) == self.observed.canary_path());
+            !is_the_canarys
+                && (had_its_files || files.iter().filter_map(|path| manifest.given_entry(path)).any(existed))
+        };
+        self.standing(&scanner).filter(|record| record.severity >= scanner.rule.fail_on).any(could_be_old)
+    }
+
     /// An attachment is the caller's convenience, so one that cannot be kept costs a warning and not the receipt.
     pub(crate) fn attach(&mut self, path: &Path) -> Result<()> {
-        let read = || -> Result<Vec<u8>> {
-            let mut bytes = Vec::new();
-            File::open(path)?.take(limits::REPORT_BYTES + 1).read_to_end(&mut bytes)?;
-            ensure!(!bytes.starts_with(b"SQLite format 3"), "a database cannot be redacted");
-            let redacted = redact(&bytes);
-            let size = bytes.len().max(redacted.len()) as u64;
-            ensure!(size <= limits::REPORT_BYTES, "it is over the limit of {}", limits::describe(limits::REPORT_BYTES));
-            ensure!(self.draft.files.len() < limits::BOUND_FILES, "the receipt has no room for more files");
-            Ok(redacted)
-        };
-        match read() {
+        match self.draft.read_attachment(path) {
             Ok(bytes) => {
                 let name = self.draft.free_name("files/attachments", &portable(path.file_name().unwrap_or_default()));
                 self.draft.bind(&name, FileKind::Attachment, None, &bytes[..])?;
@@ -126,17 +166,17 @@ impl<'a> Recorder<'a> {
 
     /// Binds the manifest and the observations, and states the rest.
     pub(crate) fn finish(self, runner: Runner, confined: bool, version: Option<&str>) -> Result<Receipt> {
-        let Self { target, draft, mut observations, .. } = self;
-        let scope = target.scope;
-        let (name, records) =
-            (self.name.unwrap_or_else(|| "unknown".into()), self.scans.iter().flat_map(|scan| &scan.records));
-        let suppressed_counts = target.policy.scanner(&name).is_some_and(|rule| rule.suppressed == Suppressed::Block);
-        let standing = records.clone().filter(|one| (suppressed_counts || !one.suppressed) && one.withdrawn.is_none());
-        observations.flagged = flagged(standing, &observations.scope_root, &scope.manifest);
+        let scope = self.target.scope;
+        let findings = flagged::findings(self.standing(&self.scanner()), &self.observed.scope_root, &scope.manifest);
+        let Self { target, draft, mut observed, .. } = self;
+        observed.flagged = flagged::files(&findings, &scope.manifest);
+        observed.flagged_findings = Some(findings);
         let manifest = draft.bind(layout::MANIFEST, FileKind::Manifest, None, &to_json(&scope.manifest)[..])?.sha256;
-        draft.bind(layout::OBSERVATIONS, FileKind::Observations, None, &to_json(&observations)[..])?;
+        draft.bind(layout::OBSERVATIONS, FileKind::Observations, None, &to_json(&observed)[..])?;
+
         let last_run = self.scans.last().and_then(|scan| scan.runs.last());
         let stated = self.scans.iter().rev().flat_map(|scan| &scan.tools).find_map(|tool| tool.version.as_deref());
+        let records = self.scans.iter().flat_map(Scan::receipt_records);
         Ok(Receipt {
             rules: scope.manifest.rules,
             repository: target.repository.clone(),
@@ -144,25 +184,17 @@ impl<'a> Recorder<'a> {
             run: target.run.clone(),
             change: scope.change(target.base_ref.clone(), manifest),
             scanner: Scanner {
-                name: short(name),
+                name: short(self.name.unwrap_or_else(|| "unknown".into())),
                 version: stated.or(version).map(String::from).map(short),
                 mode: last_run.and_then(|run| run.mode.clone()).map(short),
             },
-            started_at: observations.scope_created_at,
-            ended_at: Timestamp::now().max(observations.scope_created_at),
+            started_at: observed.scope_created_at,
+            ended_at: Timestamp::now().max(observed.scope_created_at),
             files: draft.files.clone(),
-            findings: finding_set(
-                scope.manifest.rules,
-                &observations.scope_root,
-                observations.canary_path(),
-                records.clone(),
-            ),
+            findings: finding_set(scope.manifest.rules, &observed.scope_root, observed.canary_path(), records),
             execution: Execution {
                 runner,
-                watched: observations
-                    .reads
-                    .as_ref()
-                    .is_some_and(|reads| reads.gap.is_none() || !reads.files.is_empty()),
+                watched: observed.reads.as_ref().is_some_and(|reads| reads.gap.is_none() || !reads.files.is_empty()),
                 confined,
                 transport: last_run.and_then(|run| run.transport.clone()).map(short),
             },
@@ -171,61 +203,21 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// Returns where each bound run folder came from.
-    fn keep(&mut self, outputs: Outputs, number: u32) -> Result<HashMap<String, PathBuf>> {
-        let folder = if number == 1 { layout::FILES.into() } else { format!("{}/try-{number}", layout::FILES) };
-        let name_of = |path: &Path| portable(path.file_name().unwrap_or_default());
-        for output in outputs.files {
-            let source = if output.is_given { File::open(&output.path) } else { open_regular(&output.path) };
-            self.keep_file(&self.draft.free_name(&folder, &name_of(&output.path)), output.kind, number, source)?;
-        }
-        let mut runs = HashMap::new();
-        for run in outputs.runs {
-            let record =
-                self.draft.free_name(&folder, &format!("{}/{}/{}", strix::RUNS_FOLDER, name_of(&run), strix::RECORD));
-            let bound = record.rsplit_once('/').map_or("", |(folder, _)| folder);
-            for name in strix::KEPT.iter().filter(|name| run.join(name).symlink_metadata().is_ok()) {
-                self.keep_file(&format!("{bound}/{name}"), FileKind::Strix, number, open_regular(&run.join(name)))?;
-            }
-            runs.insert(bound.to_owned(), run);
-        }
-        Ok(runs)
+    fn standing(&self, scanner: &Definition) -> impl Iterator<Item = &Record> + use<'_> {
+        let suppressed_counts = scanner.rule.suppressed == Suppressed::Block;
+        let records = self.scans.iter().flat_map(|scan| &scan.records);
+        records.filter(move |record| (suppressed_counts || !record.suppressed) && record.withdrawn.is_none())
     }
 
-    /// A file that cannot be kept is recorded as such, and the attempt still gets its receipt.
-    fn keep_file(&mut self, name: &str, kind: FileKind, number: u32, source: io::Result<File>) -> Result<()> {
-        let too_large = format!("is over the limit of {}", limits::describe(kind.limit()));
-        let why = match source.and_then(|file| Ok((file.metadata()?, file))) {
-            Err(error) => format!("could not be read: {error}"),
-            Ok((metadata, _)) if metadata.is_dir() => "is a folder".into(),
-            Ok((metadata, _)) if metadata.len() > kind.limit() => too_large,
-            Ok(_) if self.draft.files.len() >= limits::BOUND_FILES => {
-                format!("is past the limit of {} files in one receipt", limits::BOUND_FILES)
-            }
-            Ok((_, file)) => {
-                if self.draft.bind(name, kind, Some(number), file.take(kind.limit() + 1))?.size <= kind.limit() {
-                    return Ok(());
-                }
-                self.draft.unbind_last()?;
-                too_large
-            }
-        };
-        self.observations.rejected.push(RejectedFile { name: name.into(), why });
-        Ok(())
+    fn locator(&self) -> Locator {
+        let given = self.target.scope.manifest.written().map(|entry| &entry.path);
+        Locator::new(&self.observed.scope_root, given.chain(self.observed.canary_path()))
     }
 }
 
-fn flagged<'a>(records: impl Iterator<Item = &'a Record>, scope_root: &str, manifest: &Manifest) -> Vec<FlaggedFile> {
-    let locator = Locator::new(scope_root, manifest.admitted().map(|entry| &entry.path));
-    let mut worst = BTreeMap::new();
-    for record in records {
-        let related = record.related.iter().filter(|_| !record.self_negating);
-        for path in record.places.iter().chain(related).filter_map(|place| locator.locate(place)) {
-            let severity = worst.entry(path).or_insert(record.severity);
-            *severity = record.severity.max(*severity);
-        }
-    }
-    worst.into_iter().map(|(path, severity)| FlaggedFile { path: path.clone(), severity }).collect()
+/// The part of a scan's method that writing its scope settles.
+pub(crate) fn scope_method(scanner: &Definition) -> Method {
+    Method { sees: scanner.sees, configuration: scanner.stated_configuration().to_vec(), ..Method::default() }
 }
 
 /// What a scanner says of itself must not push the receipt past its own limit.

@@ -35,6 +35,12 @@ impl Unsigned {
         self.claim.change.base
     }
 
+    /// The scanner that the scan job says it ran.
+    #[doc(hidden)]
+    pub fn claimed_scanner(&self) -> &str {
+        &self.claim.scanner.name
+    }
+
     /// Returns the receipt to sign, if the scan is of the change that this job derived for itself.
     pub fn adopt(self, target: &Target, latest_attempt: Option<u64>, draft: &mut Draft) -> Result<Receipt> {
         let (claim, scope) = (&self.claim, target.scope);

@@ -16,26 +16,25 @@ mod platform {
     use rustix::io::Errno;
     use scanseal_ledger::scope::path_below;
     use scanseal_schemas::RepoPath;
-    use scanseal_schemas::manifest::Manifest;
     use scanseal_schemas::observations::Reads;
 
     /// Events are taken in batches, which costs the scanner less. The kernel's queue holds 16,384 by default, and no
     /// process reads that many files in this time.
     const PAUSE: Duration = Duration::from_millis(2);
 
-    /// Watches the folders of the admitted files.
+    /// Watches the folders of some files.
     pub(crate) struct Watch {
         stop: Sender<()>,
         thread: JoinHandle<Reads>,
     }
 
     impl Watch {
-        pub(crate) fn start(tree: &Path, manifest: &Manifest) -> Option<Self> {
+        pub(crate) fn start(tree: &Path, files: &BTreeSet<&RepoPath>) -> Option<Self> {
             let mut drain = Drain { folders: HashMap::new(), unread: HashSet::new(), reads: Reads::default() };
             let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK);
             let queue = queue.map_err(|error| drain.missed(error, "fs.inotify.max_user_instances")).ok();
-            drain.unread.extend(manifest.admitted().map(|entry| entry.path.clone()));
-            let folders: BTreeSet<_> = manifest.admitted().map(|entry| entry.path.folder()).collect();
+            drain.unread.extend(files.iter().copied().cloned());
+            let folders: BTreeSet<_> = files.iter().map(|path| path.folder()).collect();
             for (queue, folder) in folders.into_iter().filter_map(|folder| Some((queue.as_ref()?, folder))) {
                 // Opening a file is not reading it.
                 match inotify::add_watch(queue, path_below(tree, &RepoPath::new(folder)), WatchFlags::ACCESS) {
@@ -92,13 +91,15 @@ mod platform {
 
 #[cfg(not(target_os = "linux"))]
 mod platform {
-    use scanseal_schemas::manifest::Manifest;
+    use std::collections::BTreeSet;
+
+    use scanseal_schemas::RepoPath;
     use scanseal_schemas::observations::Reads;
 
     pub(crate) enum Watch {}
 
     impl Watch {
-        pub(crate) fn start(_tree: &std::path::Path, _manifest: &Manifest) -> Option<Self> {
+        pub(crate) fn start(_tree: &std::path::Path, _files: &BTreeSet<&RepoPath>) -> Option<Self> {
             None
         }
 

@@ -1,7 +1,7 @@
 //! What the verifier itself knows, before it looks at any evidence.
 
 use jiff::Timestamp;
-use scanseal_ledger::scope::{Git, Scope};
+use scanseal_ledger::scope::{Git, Rules, Scope};
 use scanseal_schemas::Sha256;
 use scanseal_schemas::policy::Policy;
 use scanseal_schemas::receipt::Repository;
@@ -28,4 +28,10 @@ pub struct Case<'a> {
     pub now: Timestamp,
     /// If any are given, exactly these receipts are accepted.
     pub pins: &'a [Sha256],
+}
+
+impl<'a> Case<'a> {
+    pub(crate) fn rules(&self, version: u32) -> Rules<'a> {
+        Rules::new(version, self.policy, scanseal_scanners::is_configuration)
+    }
 }

@@ -11,8 +11,7 @@ use scanseal_schemas::proof::Proof;
 use scanseal_schemas::receipt::layout;
 use scanseal_schemas::verdict::{Code, Reason};
 
-use crate::checks::artifacts;
-use crate::judgement::Tally;
+use crate::gather::bound::BoundFiles;
 use crate::trust::{Trust, malformed};
 
 /// One evidence folder, with its receipt or the reason why it has none.
@@ -21,6 +20,8 @@ pub struct Evidence {
     bundle: Result<Bundle, Reason>,
     /// The name under which the folder holds the statement.
     pub(crate) statement: &'static str,
+    /// Why its signer could not log it, and the command that tries again.
+    pub(crate) logging_failure: Option<(String, String)>,
 }
 
 impl Evidence {
@@ -45,12 +46,18 @@ impl Evidence {
 
     /// A folder whose receipt is at hand.
     pub fn with_bundle(path: &Path, bundle: Bundle) -> Self {
-        Self { folder: Folder::new(path), bundle: Ok(bundle), statement: layout::RECEIPT }
+        Self { folder: Folder::new(path), bundle: Ok(bundle), statement: layout::RECEIPT, logging_failure: None }
     }
 
     /// A folder of `run --unsigned`, with a stand-in for the receipt that it does not have yet.
     pub fn unsigned(path: &Path, stand_in: Bundle) -> Self {
         Self { statement: layout::UNSIGNED, ..Self::with_bundle(path, stand_in) }
+    }
+
+    /// The same evidence, which its signer could not log.
+    #[doc(hidden)]
+    pub fn unlogged(self, cause: String, retry: String) -> Self {
+        Self { logging_failure: Some((cause, retry)), ..self }
     }
 
     /// The folder.
@@ -65,9 +72,9 @@ impl Evidence {
 
     /// The receipt, if a trusted signer made it and its files are intact. It may well be of a scan that failed.
     pub fn authentic_and_whole(&self, trust: &Trust) -> Result<&Bundle, Reason> {
-        let (bundle, mut tally) = (self.bundle()?, Tally::default());
-        artifacts::check(trust.authenticate(bundle)?.receipt(), &self.folder, &mut tally);
-        tally.reasons.into_iter().next().map_or(Ok(bundle), Err)
+        let bundle = self.bundle()?;
+        let faults = BoundFiles::of(trust.authenticate(bundle)?.receipt(), &self.folder).faults();
+        faults.into_iter().next().map_or(Ok(bundle), |fault| Err(fault.into()))
     }
 
     pub(crate) fn is_unsigned(&self) -> bool {
@@ -86,14 +93,16 @@ impl Evidence {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Err(missing(path)),
             Err(error) => Err(malformed(&error.to_string())),
         };
-        Self { folder, bundle, statement: layout::RECEIPT }
+        Self { folder, bundle, statement: layout::RECEIPT, logging_failure: None }
     }
 }
 
 fn missing(path: &Path) -> Reason {
     let hint = match path.join(layout::UNSIGNED).exists() {
         true => "This scan was run with --unsigned. Have the trusted job sign it with `scanseal sign --work`.",
-        false => "Check that the scan job ran `scanseal run`, and that its evidence folder was downloaded here.",
+        false => {
+            "Check that the scan job ran `scanseal check` or `run`, and that its evidence folder was downloaded here."
+        }
     };
     Reason::new(Code::ReceiptMissing, format!("There is no receipt in {}.", path.display()), hint)
 }

@@ -5,15 +5,18 @@ use std::collections::HashMap;
 
 use scanseal_ledger::store::{Entry, Error, Ledger};
 use scanseal_schemas::receipt::{Outcome, Receipt};
+use scanseal_schemas::verdict::Reason;
 use scanseal_schemas::{ObjectId, RepoPath, Sha256};
 
-use crate::checks::artifacts;
+use crate::gather::bound::BoundFiles;
 
 /// One repository's entries. They only say where to look: each receipt is authenticated before it counts.
 pub struct History<'a> {
     pub(crate) ledger: &'a Ledger,
     pub(crate) entries: Vec<Entry>,
     by_run: HashMap<String, Vec<usize>>,
+    /// Only the scans that had findings.
+    by_change_set: HashMap<Sha256, Vec<usize>>,
     with_findings: OnceCell<HashMap<(RepoPath, ObjectId), Vec<usize>>>,
 }
 
@@ -32,12 +35,16 @@ impl<'a> History<'a> {
         let mut entries = ledger.entries()?;
         entries.retain(|entry| entry.repository.eq_ignore_ascii_case(repository));
         let mut by_run = HashMap::<_, Vec<_>>::new();
+        let mut by_change_set = HashMap::<_, Vec<_>>::new();
         for (position, entry) in entries.iter().enumerate() {
+            if entry.findings.count > 0 {
+                by_change_set.entry(entry.change_set).or_default().push(position);
+            }
             if let Some(run) = &entry.run {
                 by_run.entry(run.id.clone()).or_default().push(position);
             }
         }
-        Ok(Self { ledger, entries, by_run, with_findings: OnceCell::new() })
+        Ok(Self { ledger, entries, by_run, by_change_set, with_findings: OnceCell::new() })
     }
 
     /// Whether other finished scans of the same change reported the same findings, and how many there were.
@@ -57,6 +64,10 @@ impl<'a> History<'a> {
 
     pub(crate) fn of_run(&self, id: &str) -> impl Iterator<Item = &Entry> {
         self.by_run.get(id).into_iter().flatten().map(|&position| &self.entries[position])
+    }
+
+    pub(crate) fn of_change_with_findings(&self, change_set: Sha256) -> impl Iterator<Item = &Entry> {
+        self.by_change_set.get(&change_set).into_iter().flatten().map(|&position| &self.entries[position])
     }
 
     /// The scans that had findings, and that were to cover this very content at this path.
@@ -79,7 +90,11 @@ impl<'a> History<'a> {
             let corrupt = |why| Error::Corrupt { first_bad_entry: Some(entry.index), why };
             let bundle = self.ledger.bundle(entry.index)?;
             let receipt = Receipt::from_payload(bundle.unverified_payload()).map_err(|why| corrupt(why.0))?;
-            let manifest = artifacts::manifest(&receipt, &contents).map_err(|reason| corrupt(reason.message))?;
+            let files = BoundFiles::of(&receipt, &contents);
+            let Some(manifest) = files.manifest() else {
+                let faults = files.faults_so_far().into_iter();
+                return Err(corrupt(faults.map(|fault| Reason::from(fault).message).collect()));
+            };
             for (file, blob) in manifest.admitted().filter_map(|file| Some((file, file.blob?))) {
                 index.entry((file.path.clone(), blob)).or_default().push(position);
             }

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use scanseal_checks::ledger::{CheckpointTrust, WholeLedger, judge_whole};
 use scanseal_ledger::log::Checkpoint;
 use scanseal_ledger::store::{Error, Ledger};
-use scanseal_schemas::verdict::{Code, Note, NoteCode, Reason, Verdict};
+use scanseal_schemas::verdict::{Code, Reason};
 
-use crate::judgement::Tally;
-use crate::render::count;
 use crate::{Judgement, Trust};
 
 /// Checks every entry and blob, the checkpoint's signature, and that the log has only grown since `saved`.
@@ -17,67 +16,51 @@ pub fn check_ledger(path: &Path, trust: &Trust, saved: Option<&Checkpoint>) -> R
         !trust.is_empty(),
         "no signer is trusted, so the checkpoint cannot be checked; give --trusted-key or --policy"
     );
-    let mut tally = Tally::default();
-    let summary = match examine(path, trust, saved, &mut tally) {
-        Ok(summary) => summary,
-        Err(error) => return Ok(Judgement::refusal(objection(error)?)),
-    };
-    Ok(tally.conclude(Verdict::Pass, summary))
+    match read_whole(path, trust, saved) {
+        Ok(ledger) => Ok(judge_whole(&ledger).into()),
+        Err(error) => Ok(Judgement::refusal(objection(error)?)),
+    }
+}
+
+/// A log that is damaged, shorter or different has a code, and is a refusal. One that cannot be reached stays an error.
+pub fn ledger_reason(code: Option<Code>, error: impl std::error::Error + Send + Sync + 'static) -> Result<Reason> {
+    match code {
+        Some(code) => Ok(scanseal_checks::ledger::fault(code, error.to_string())),
+        None => Err(error.into()),
+    }
 }
 
 /// The refusal for an error of the ledger file, if it is one.
 pub(crate) fn objection(error: Error) -> Result<Reason> {
-    crate::command::ledger_reason(error.code(), error)
+    ledger_reason(error.code(), error)
 }
 
-fn examine(path: &Path, trust: &Trust, saved: Option<&Checkpoint>, tally: &mut Tally) -> Result<String, Error> {
+fn read_whole(path: &Path, trust: &Trust, saved: Option<&Checkpoint>) -> Result<WholeLedger, Error> {
     let ledger = Ledger::open(path)?;
     let checked = ledger.check()?;
     let checkpoint = ledger.checkpoint()?;
-    match (trust.checkpoint(&checkpoint), checkpoint.size().checked_sub(1)) {
-        (Ok(()), _) => {}
-        (Err(_), last) if !checkpoint.is_signed() && !trust.names_a_log() && may_be_unsigned(&ledger, last)? => {
-            tally.note(Note::new(
-                NoteCode::LedgerUnsigned,
-                "No key signed the checkpoint, so anyone could have made it.",
-            ));
+    let last = checkpoint.size().checked_sub(1);
+    let may_be_unsigned = || last.map_or(Ok(true), |index| ledger.bundle(index).map(|bundle| bundle.is_keyless()));
+    let checkpoint_trust = match trust.checkpoint(&checkpoint) {
+        Ok(()) => CheckpointTrust::Trusted,
+        Err(_) if !checkpoint.is_signed() && !trust.names_a_log() && may_be_unsigned()? => {
+            CheckpointTrust::RightlyUnsigned
         }
-        (Err(why), _) => {
-            let hint = "If its key is yours, name it with --trusted-key or in --policy. Otherwise restore a good copy.";
-            tally.object(Reason::new(Code::LedgerCorrupt, format!("The checkpoint is not accepted: {why}."), hint));
-        }
-    }
+        Err(why) => CheckpointTrust::Rejected(why),
+    };
     let mut untrusted = Vec::new();
     for index in 0..checked.entries {
         if trust.authenticate(&ledger.bundle(index)?).is_err() {
             untrusted.push(index);
         }
     }
-    if let Some(first) = untrusted.first() {
-        let some = count(untrusted.len(), "receipt");
-        let message = format!("{some} of the log, first at entry {first}, would not be trusted by a verifier.");
-        tally.note(Note::new(NoteCode::LedgerUntrusted, message));
-    }
-    if checked.pruned > 0 {
-        tally.note(Note::new(NoteCode::LedgerPruned, format!("{} pruned.", count(checked.pruned as usize, "file"))));
-    }
-    match saved {
-        Some(saved) => ledger.check_extends(saved)?,
-        None => tally.note(unpinned()),
-    }
-    let grown = saved.map(|saved| format!(", and has only grown since it had {}", saved.size()));
-    let size = count(checked.entries as usize, "receipt");
-    Ok(format!("The log `{}` is whole, with {size}{}.", checkpoint.origin(), grown.unwrap_or_default()))
-}
-
-/// A keyless signer has no key for the checkpoint, and nobody has appended to an empty log.
-fn may_be_unsigned(ledger: &Ledger, last: Option<u64>) -> Result<bool, Error> {
-    last.map_or(Ok(true), |index| Ok(ledger.bundle(index)?.is_keyless()))
-}
-
-pub(crate) fn unpinned() -> Note {
-    Note::new(
-        NoteCode::LedgerUnpinned,
-        "No --checkpoint was given, so a log that was rolled back or replaced would not show.",
-    )
+    saved.map(|saved| ledger.check_extends(saved)).transpose()?;
+    Ok(WholeLedger {
+        origin: checkpoint.origin().into(),
+        entries: checked.entries,
+        pruned_files: checked.pruned,
+        checkpoint: checkpoint_trust,
+        untrusted,
+        saved_size: saved.map(Checkpoint::size),
+    })
 }

@@ -2,9 +2,10 @@
 
 mod audit;
 mod case;
-mod checks;
 pub mod command;
+mod compat;
 mod evidence;
+mod gather;
 mod history;
 mod inspect;
 mod judgement;
@@ -15,8 +16,10 @@ pub mod render;
 mod trust;
 
 pub use case::{Case, Subject};
-pub use checks::{self_check, verify};
 pub use evidence::Evidence;
+#[doc(hidden)]
+pub use gather::{OwnScans, check_scans, required_scanners};
+pub use gather::{self_check, verify};
 pub use history::{Agreement, History};
 pub use inspect::inspect;
 pub use judgement::Judgement;

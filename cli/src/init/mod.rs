@@ -108,6 +108,11 @@ fn read_key(path: &Path) -> Result<PublicKey> {
 }
 
 /// A string in TOML or YAML. Both accept JSON's, but for one control character that JSON leaves as it is.
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
+}
+
+/// A pattern that matches this path alone.
+pub(crate) fn literal_pattern(path: &scanseal_schemas::RepoPath) -> String {
+    glob::literal(path.as_bytes())
 }

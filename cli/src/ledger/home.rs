@@ -1,5 +1,6 @@
 //! The commands on a shared home.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -102,10 +103,10 @@ pub(crate) fn pull_for_verify(
     let mirror = given.map_or_else(own_mirror, |path| Ok(path.to_owned()))?;
     Ok(match scanseal_remote::pull(&home, &mirror, &Judge(trust)) {
         Ok(pulled) if pulled.checkpoint.is_some() => Ok(Some(mirror)),
-        Ok(_) => {
-            let hint = "Read the scan job's log for why it could not push, and run it again.";
-            Err(Reason::new(Code::LedgerUnlogged, format!("The shared log at {home} is empty."), hint))
-        }
+        Ok(_) => Err(ledger_reason(
+            Some(Code::LedgerUnlogged),
+            io::Error::other(format!("The shared log at {home} is empty.")),
+        )?),
         Err(error) => Err(ledger_reason(error.code(), error)?),
     })
 }

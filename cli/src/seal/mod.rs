@@ -1,37 +1,31 @@
-//! What `run` and `sign` share: checking everything that can fail beforehand, then signing, logging and the self-check.
+//! What `check`, `run` and `sign` share: checking everything that can fail beforehand, then signing and logging.
 
+mod logging;
 mod signer;
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::builder::NonEmptyStringValueParser;
 use jiff::Timestamp;
-use scanseal_ledger::folder::Folder;
-use scanseal_ledger::log::Sign;
-use scanseal_ledger::scope::Scope;
+use scanseal_ledger::log::Sign as _;
+use scanseal_ledger::scope::{Git, Scope};
 use scanseal_ledger::store::Ledger;
 use scanseal_remote::Home;
-use scanseal_schemas::bundle::Bundle;
+use scanseal_schemas::policy::Policy;
 use scanseal_schemas::receipt::Receipt;
-use scanseal_schemas::verdict::{Code, Reason};
 use scanseal_signer::{Draft, ScannerOptions, SigningKey, Target};
-use scanseal_verifier::command::{Output, Setting, tell};
-use scanseal_verifier::{Case, Evidence, Judgement, Trust, self_check};
+use scanseal_verifier::command::{Context, Setting, tell};
+use scanseal_verifier::{Case, Evidence, Judgement, OwnScans, Trust, check_scans};
 
-use crate::ledger::{self, home::Judge};
+use crate::ledger;
+use logging::Logging;
 use signer::{Signer, SignerArgs};
 
+/// What the caller of `run` or `sign` says about the scanner.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Sealing")]
-pub(crate) struct SealArgs {
-    /// A new folder for the evidence
-    #[arg(long, value_name = "EVIDENCE")]
-    out: PathBuf,
-    /// The ledger to append to [default: scanseal/ledger.redb in the git directory]
-    #[arg(long, value_name = "FILE")]
-    ledger: Option<PathBuf>,
+#[command(next_help_heading = "Scanner")]
+pub(crate) struct ScannerArgs {
     /// The scanner's name [default: from the policy, the command or the SARIF]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     scanner: Option<String>,
@@ -44,25 +38,10 @@ pub(crate) struct SealArgs {
     /// Another file to keep, with credentials redacted; repeatable
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    signer: SignerArgs,
 }
 
-/// All that is needed to sign, checked before any time is spent on a scan.
-pub(crate) struct Seal<'a> {
-    args: &'a SealArgs,
-    setting: &'a Setting,
-    signer: Signer,
-    trust: Trust,
-    ledger: PathBuf,
-    home: Option<Home>,
-    pub(crate) draft: Draft,
-}
-
-impl SealArgs {
-    pub(crate) fn scanner(&self) -> ScannerOptions {
+impl ScannerArgs {
+    pub(crate) fn options(&self) -> ScannerOptions {
         ScannerOptions {
             name: self.scanner.clone(),
             version: self.scanner_version.clone(),
@@ -70,140 +49,159 @@ impl SealArgs {
             attachments: self.attach.clone(),
         }
     }
-
-    pub(crate) fn prepare<'a>(&'a self, setting: &'a Setting) -> Result<Seal<'a>> {
-        let signer = self.signer.open(&setting.policy)?;
-        let trust = self.signer.trust(&setting.policy, &signer)?;
-        let home = setting.policy.ledger.url.as_ref().map(|url| ledger::home::of_policy(url, setting)).transpose()?;
-        let ledger = self.ledger.clone().map_or_else(|| ledger::in_git_dir(&setting.git, ledger::FILE_NAME), Ok)?;
-        Ok(Seal { args: self, setting, signer, trust, ledger, home, draft: self.claim()? })
-    }
-
-    pub(crate) fn claim(&self) -> Result<Draft> {
-        Draft::claim(&self.out)
-    }
-
-    /// Ends a scan that another job will sign. A key that nobody keeps lets the verifier's checks run on it now.
-    pub(crate) fn leave_unsigned(
-        &self,
-        setting: &Setting,
-        scope: &Scope,
-        draft: Draft,
-        receipt: &Receipt,
-    ) -> Result<ExitCode> {
-        let (folder, key) = (draft.leave_unsigned(receipt)?, SigningKey::generate()?);
-        tell(format_args!(
-            "wrote unsigned evidence to {}; it counts once `scanseal sign --work` signs it",
-            self.out.display()
-        ));
-        let (trust, evidence) =
-            (Trust::default().with_key(key.public_key().clone()), Evidence::unsigned(&folder, key.seal(receipt)));
-        self.output.verdict(&check(setting, scope, evidence, &trust)?, Some(""))
-    }
-
-    /// A signing service's outage must not cost the scan.
-    fn keep_unsigned(&self, draft: Draft, receipt: &Receipt, cause: &anyhow::Error) -> anyhow::Error {
-        let out = self.out.display();
-        match draft.leave_unsigned(receipt) {
-            Ok(_) => anyhow!(
-                "could not sign: {cause:#}. The scan is kept, unsigned, in {out}. Finish with `scanseal sign --work \
-                 {out} --out NEW_FOLDER` and the same signing and context flags; the scanner's policy must then have \
-                 `accept_unsigned_scan = true`"
-            ),
-            Err(error) => anyhow!("could not sign: {cause:#}; and {error:#}"),
-        }
-    }
 }
 
-impl Seal<'_> {
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sealing")]
+pub(crate) struct SealArgs {
+    /// The ledger to append to [default: scanseal/ledger.redb in the git directory]
+    #[arg(long, value_name = "FILE")]
+    ledger: Option<PathBuf>,
+    #[command(flatten)]
+    signer: SignerArgs,
+}
+
+/// Turns finished scans into evidence, and judges that as a verifier would. So a pipeline with no verify job still
+/// fails closed.
+pub(crate) struct Sealer<'a> {
+    setting: &'a Setting,
+    way: Way,
+    trust: Trust,
+    evidence: Vec<Evidence>,
+    /// The digests of the receipts that were signed.
+    digests: Vec<String>,
+}
+
+enum Way {
+    Signed(Box<Signing>),
+    /// A key that nobody keeps lets the checks run on a scan that another job will sign, or that nobody will.
+    Unsigned {
+        stand_in: Box<SigningKey>,
+        is_kept: bool,
+    },
+}
+
+struct Signing {
+    signer: Signer,
+    key_file: Option<PathBuf>,
+    ledger: PathBuf,
+    home: Option<Home>,
+}
+
+impl<'a> Sealer<'a> {
+    /// Checks all that is needed to sign, before any time is spent on a scan.
+    pub(crate) fn signing(setting: &'a Setting, args: &SealArgs) -> Result<Self> {
+        let signer = args.signer.open(&setting.policy)?;
+        let trust = args.signer.trust(&setting.policy, &signer)?;
+        let home = setting.policy.ledger.url.as_ref().map(|url| ledger::home::of_policy(url, setting)).transpose()?;
+        let ledger = args.ledger.clone().map_or_else(|| ledger::in_git_dir(&setting.git, ledger::FILE_NAME), Ok)?;
+        let way = Way::Signed(Box::new(Signing { signer, key_file: args.signer.key.clone(), ledger, home }));
+        Ok(Self { setting, way, trust, evidence: Vec::new(), digests: Vec::new() })
+    }
+
+    /// For a scan that another job will sign.
+    pub(crate) fn leaving_unsigned(setting: &'a Setting) -> Result<Self> {
+        Self::unsigned(setting, true)
+    }
+
+    /// For a scan of which nothing is kept.
+    pub(crate) fn for_a_trial(setting: &'a Setting) -> Result<Self> {
+        Self::unsigned(setting, false)
+    }
+
+    fn unsigned(setting: &'a Setting, is_kept: bool) -> Result<Self> {
+        let stand_in = Box::new(SigningKey::generate()?);
+        let trust = Trust::default().with_key(stand_in.public_key().clone());
+        Ok(Self { setting, way: Way::Unsigned { stand_in, is_kept }, trust, evidence: Vec::new(), digests: Vec::new() })
+    }
+
     /// Finds out now, rather than after the scan, that the ledger cannot be written.
     pub(crate) fn try_ledger(&self) -> Result<()> {
-        let is_mirror = Ledger::open_for_append(&self.ledger, None)?.is_mirror()?;
-        anyhow::ensure!(!is_mirror, "{} mirrors a shared log; give --ledger another file", self.ledger.display());
+        let Way::Signed(signing) = &self.way else { return Ok(()) };
+        let is_mirror = Ledger::open_for_append(&signing.ledger, None)?.is_mirror()?;
+        anyhow::ensure!(!is_mirror, "{} mirrors a shared log; give --ledger another file", signing.ledger.display());
         Ok(())
     }
 
     /// What a confined scanner may not open.
     pub(crate) fn secrets(&self) -> Vec<PathBuf> {
-        let local_home = self.home.as_ref().and_then(Home::local_folder);
-        self.args.signer.key.iter().chain([&self.ledger]).cloned().chain(local_home).collect()
+        let Way::Signed(signing) = &self.way else { return Vec::new() };
+        let local_home = signing.home.as_ref().and_then(Home::local_folder);
+        signing.key_file.iter().chain([&signing.ledger]).cloned().chain(local_home).collect()
     }
 
-    /// Signs and logs, then exits as a verifier would, so that a pipeline with no verify job still fails closed.
-    pub(crate) fn finish(self, scope: &Scope, receipt: &Receipt) -> Result<ExitCode> {
-        let Self { args, setting, signer, trust, ledger, home, draft } = self;
-        let bundle = match signer.seal(receipt) {
+    /// Completes the folder that the user knows as `out`.
+    pub(crate) fn seal(&mut self, draft: Draft, receipt: &Receipt, out: &Path) -> Result<()> {
+        let signing = match &self.way {
+            Way::Signed(signing) => signing,
+            Way::Unsigned { stand_in, is_kept } => {
+                self.evidence.push(Evidence::unsigned(&draft.leave_unsigned(receipt)?, stand_in.seal(receipt)));
+                if *is_kept {
+                    let out = out.display();
+                    tell(format_args!(
+                        "wrote unsigned evidence to {out}; it counts once `scanseal sign --work` signs it"
+                    ));
+                }
+                return Ok(());
+            }
+        };
+        let bundle = match signing.signer.seal(receipt) {
             Ok(bundle) => bundle,
-            Err(error) => return Err(args.keep_unsigned(draft, receipt, &error)),
+            Err(error) => return Err(keep_unsigned(draft, receipt, out, &error)),
         };
         let folder = draft.seal(&bundle)?;
-        tell(format_args!("wrote receipt {} to {}", bundle.digest().tagged(), args.out.display()));
-        let trust = trust.with_own_signer(&bundle);
-        let logged = Logging { key: signer.key(), trust: &trust, setting, bundle: &bundle, folder: &folder }
-            .to(&ledger, home.as_ref());
-        let mut judgement = check(setting, scope, Evidence::with_bundle(&folder, bundle.clone()), &trust)?;
-        if let Err(reason) = logged {
-            judgement = judgement.with_reason(reason);
-        }
-        args.output.verdict(&judgement, Some(&bundle.digest().tagged()))
+        tell(format_args!("wrote receipt {} to {}", bundle.digest().tagged(), out.display()));
+        self.digests.push(bundle.digest().tagged());
+        self.trust = self.trust.clone().with_own_signer(&bundle);
+
+        let key = signing.signer.key();
+        let logging =
+            Logging { key, trust: &self.trust, policy: &self.setting.policy, bundle: &bundle, folder: &folder };
+        let failure = logging.to(&signing.ledger, signing.home.as_ref()).err();
+        let evidence = Evidence::with_bundle(&folder, bundle);
+        self.evidence.push(match failure {
+            Some(failure) => evidence.unlogged(failure.cause, failure.retry),
+            None => evidence,
+        });
+        Ok(())
+    }
+
+    /// The verdict on all that was sealed. `scope` is the change's, and `scanners` are those that were asked for.
+    pub(crate) fn judge(&self, scope: &Scope, scanners: impl IntoIterator<Item = String>) -> Result<Judgement> {
+        let Setting { context, git, policy, .. } = self.setting;
+        let case = Case { subject: &context.subject(), git, scope, policy, now: Timestamp::now(), pins: &[] };
+        let is_trial = matches!(self.way, Way::Unsigned { is_kept: false, .. });
+        check_scans(&case, &self.evidence, &self.trust, OwnScans { scanners: scanners.into_iter().collect(), is_trial })
+    }
+
+    /// What the job announces, for `verify --expect-receipt`.
+    pub(crate) fn announcement(&self) -> String {
+        self.digests.join(",")
     }
 }
 
-struct Logging<'a> {
-    key: Option<&'a SigningKey>,
-    trust: &'a Trust,
-    setting: &'a Setting,
-    bundle: &'a Bundle,
-    folder: &'a Path,
-}
-
-impl Logging<'_> {
-    /// Appends to the local ledger and then to the shared one, whose proof replaces the local one's.
-    fn to(&self, path: &Path, home: Option<&Home>) -> Result<(), Reason> {
-        let folder = Folder::new(self.folder);
-        let append = || -> Result<Ledger> {
-            let ledger = Ledger::open_for_append(path, None)?;
-            folder.write_proof(&ledger.append(self.bundle, &folder, self.key.map(|key| key as &dyn Sign))?.proof)?;
-            Ok(ledger)
-        };
-        let push = |ledger: &Ledger, home| -> Result<()> {
-            let (only, origin) = (Some(self.bundle.digest()), self.setting.policy.ledger.origin.as_deref());
-            let key = self.key.context("there is no key for the checkpoint")?;
-            let pushed = scanseal_remote::push(home, ledger, only, origin, key, &Judge(self.trust))?;
-            Ok(pushed.proof.map_or(Ok(()), |proof| folder.write_proof(&proof))?)
-        };
-        let policy = if self.bundle.is_keyless() { " --policy POLICY" } else { "" };
-        let unlogged = |error: anyhow::Error, retry: String| {
-            let message = format!("The receipt was signed and its evidence is kept, but it was not logged: {error:#}.");
-            Reason::new(
-                Code::LedgerUnlogged,
-                message,
-                format!("Correct the cause, and retry with: {retry} --key KEY --trusted-key PUB{policy}"),
-            )
-        };
-        let (evidence, file) = (self.folder.display(), path.display());
-        let ledger =
-            append().map_err(|error| unlogged(error, format!("scanseal ledger import {evidence} --ledger {file}")))?;
-        let Some(home) = home else { return Ok(()) };
-        push(&ledger, home).map_err(|error| unlogged(error, format!("scanseal ledger push {home} --ledger {file}")))
+/// A signing service's outage must not cost the scan.
+fn keep_unsigned(draft: Draft, receipt: &Receipt, out: &Path, cause: &anyhow::Error) -> anyhow::Error {
+    let out = out.display();
+    match draft.leave_unsigned(receipt) {
+        Ok(_) => anyhow!(
+            "could not sign: {cause:#}. The scan is kept, unsigned, in {out}. Finish with `scanseal sign --work {out} \
+             --out NEW_FOLDER` and the same signing and context flags; the scanner's policy must then have \
+             `accept_unsigned_scan = true`"
+        ),
+        Err(error) => anyhow!("could not sign: {cause:#}; and {error:#}"),
     }
 }
 
-pub(crate) fn target<'a>(setting: &'a Setting, scope: &'a Scope) -> Target<'a> {
-    let context = &setting.context;
+pub(crate) fn target<'a>(context: &Context, git: &'a Git, policy: &'a Policy, scope: &'a Scope) -> Target<'a> {
     Target {
         repository: context.repository.clone(),
         pr: context.pr,
         run: context.run.clone(),
         base_ref: context.base_ref.clone(),
-        git: &setting.git,
+        git,
         scope,
-        policy: &setting.policy,
+        policy,
         tell: &|text| tell(text),
     }
-}
-
-fn check(setting: &Setting, scope: &Scope, evidence: Evidence, trust: &Trust) -> Result<Judgement> {
-    let (subject, git, policy) = (&setting.context.subject(), &setting.git, &setting.policy);
-    self_check(&Case { subject, git, scope, policy, now: Timestamp::now(), pins: &[] }, evidence, trust)
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
+use scanseal_schemas::content::{ContentTraits, TraitFinder};
 use scanseal_schemas::manifest::{Entry, Manifest, Mode, Role};
 use scanseal_schemas::{Blake3, RepoPath, Sha256, Sha256Hasher};
 
@@ -17,9 +18,32 @@ use super::{Error, Git};
 /// Below this, starting another git costs more than it saves.
 const FILES_PER_WORKER: usize = 500;
 const MOST_WORKERS: usize = 8;
+/// Bounds the memory of an audit, which hashes the blobs of every landing.
+const MOST_REMEMBERED: usize = 50_000;
 
 /// Is told how many files are done, and how many there are.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+/// What one reading of a blob gives.
+#[derive(Clone, Copy)]
+pub(super) struct Hashed {
+    size: u64,
+    sha256: Sha256,
+    blake3: Blake3,
+    traits: ContentTraits,
+}
+
+impl Git {
+    /// What is special about the content of a file of a manifest.
+    #[doc(hidden)]
+    pub fn traits(&self, entry: &Entry) -> Result<ContentTraits, Error> {
+        let Some(blob) = entry.blob.filter(|_| entry.mode.is_some_and(Mode::is_file)) else {
+            return Ok(ContentTraits::default());
+        };
+        let known = self.hashed.borrow().get(&blob).copied();
+        Ok(known.map_or_else(|| stream(self, &[entry], None, &|| {}).map(|read| read[0]), Ok)?.traits)
+    }
+}
 
 /// Fills in sizes and digests. With `tree`, also writes the files that a scanner is given.
 pub(super) fn hash_and_write(
@@ -28,48 +52,81 @@ pub(super) fn hash_and_write(
     tree: Option<&Path>,
     progress: Progress,
 ) -> Result<(), Error> {
-    let mut entries: Vec<_> =
-        entries.iter_mut().filter(|entry| entry.mode.is_some_and(|mode| mode != Mode::SUBMODULE)).collect();
-    let (done, total) = (AtomicU64::new(0), entries.len());
+    // Each scanner's scope holds much the same blobs, so they are hashed once.
+    let mut known = git.hashed.take();
+    if known.len() > MOST_REMEMBERED {
+        known.clear();
+    }
+    let blob_of = |entry: &Entry| entry.blob.filter(|_| entry.mode != Some(Mode::SUBMODULE));
+    let must_be_read = |entry: &&Entry| blob_of(entry).is_some_and(|blob| tree.is_some() || !known.contains_key(&blob));
+    let unread: Vec<_> = entries.iter().filter(must_be_read).collect();
+    let read = stream_on_all_cores(git, &unread, tree, progress)?;
+    known.extend(unread.iter().filter_map(|entry| entry.blob).zip(read));
+    for entry in entries {
+        if let Some(hashed) = blob_of(entry).and_then(|blob| known.get(&blob)) {
+            entry.size = Some(hashed.size);
+            entry.sha256 = Some(hashed.sha256);
+            entry.blake3 = Some(hashed.blake3);
+        }
+    }
+    git.hashed.replace(known);
+    Ok(())
+}
+
+fn stream_on_all_cores(
+    git: &Git,
+    entries: &[&Entry],
+    tree: Option<&Path>,
+    progress: Progress,
+) -> Result<Vec<Hashed>, Error> {
+    let done = AtomicU64::new(0);
+    let total = entries.len();
     let tick = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, total as u64);
     if total < 2 * FILES_PER_WORKER {
-        return stream(git, &mut entries, tree, &tick);
+        return stream(git, entries, tree, &tick);
     }
     let workers =
         thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(total / FILES_PER_WORKER);
-    let (dir, tick) = (git.dir(), &tick);
+    let place = git.place();
+    let work = |share| stream(&place.open()?, share, tree, &tick);
     thread::scope(|scope| {
-        let shares = entries.chunks_mut(total.div_ceil(workers));
-        let threads: Vec<_> =
-            shares.map(|share| scope.spawn(move || stream(&Git::open(dir)?, share, tree, tick))).collect();
-        threads
-            .into_iter()
-            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let shares = entries.chunks(total.div_ceil(workers));
+        let threads: Vec<_> = shares.map(|share| scope.spawn(move || work(share))).collect();
+        let mut read = Vec::with_capacity(total);
+        for thread in threads {
+            read.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(read)
     })
 }
 
-fn stream(git: &Git, entries: &mut [&mut Entry], tree: Option<&Path>, tick: &dyn Fn()) -> Result<(), Error> {
+fn stream(git: &Git, entries: &[&Entry], tree: Option<&Path>, tick: &dyn Fn()) -> Result<Vec<Hashed>, Error> {
     let ids: Vec<_> = entries.iter().filter_map(|entry| entry.blob).collect();
+    let mut read = Vec::with_capacity(ids.len());
     git.for_each_blob(&ids, |index, size, blob| {
-        let entry = &mut entries[index];
+        let entry = entries[index];
         let target = tree.filter(|_| entry.role != Role::Excluded).map(|tree| path_below(tree, &entry.path));
-        let digests = target.as_deref().map(create).transpose().and_then(|file| copy_and_hash(blob, file));
-        let (sha256, blake3) = digests.map_err(|cause| Error::Write { path: target.unwrap_or_default(), cause })?;
-        (entry.size, entry.sha256, entry.blake3) = (Some(size), Some(sha256), Some(blake3));
+        let hashed = target.as_deref().map(create).transpose().and_then(|file| copy_and_hash(blob, size, file));
+        read.push(hashed.map_err(|cause| Error::Write { path: target.unwrap_or_default(), cause })?);
         tick();
         Ok(())
-    })
+    })?;
+    Ok(read)
 }
 
-fn copy_and_hash(blob: &mut dyn BufRead, mut file: Option<File>) -> io::Result<(Sha256, Blake3)> {
-    let (mut sha256, mut blake3) = (Sha256Hasher::default(), blake3::Hasher::new());
+fn copy_and_hash(blob: &mut dyn BufRead, size: u64, mut file: Option<File>) -> io::Result<Hashed> {
+    let mut sha256 = Sha256Hasher::default();
+    let mut blake3 = blake3::Hasher::new();
+    let mut traits = TraitFinder::default();
     loop {
         let chunk = blob.fill_buf()?;
         if chunk.is_empty() {
-            return Ok((sha256.finish(), Blake3(blake3.finalize().into())));
+            let blake3 = Blake3(blake3.finalize().into());
+            return Ok(Hashed { size, sha256: sha256.finish(), blake3, traits: traits.finish() });
         }
         sha256.update(chunk);
         blake3.update(chunk);
+        traits.update(chunk);
         if let Some(file) = &mut file {
             file.write_all(chunk)?;
         }

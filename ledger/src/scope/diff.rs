@@ -21,6 +21,12 @@ impl Diff {
         self.0.is_empty()
     }
 
+    /// The changed paths, sorted.
+    #[doc(hidden)]
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.0.keys()
+    }
+
     /// The changed files that are admitted under their own names.
     pub fn admitted(&self, rules: &Rules) -> Vec<RepoPath> {
         let is_admitted = |path, new: Option<Object>| new.is_some_and(|new| rules.exclusion(path, new.mode).is_none());

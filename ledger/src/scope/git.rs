@@ -1,6 +1,7 @@
 //! Reads git objects through one long-lived `git cat-file`.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
@@ -9,6 +10,7 @@ use std::thread::{self, JoinHandle};
 use scanseal_schemas::ObjectId;
 
 use super::Error;
+use super::content::Hashed;
 use super::tree::TreeCache;
 
 /// Requests that fit in the smallest pipe, so that writing them never waits for git.
@@ -16,9 +18,18 @@ const REQUESTS_AT_ONCE: usize = 60;
 
 /// A git repository, read without attributes, filters, replace refs, grafts or the network.
 pub struct Git {
-    dir: PathBuf,
+    place: GitPlace,
     batch: RefCell<Batch>,
     pub(super) trees: RefCell<TreeCache>,
+    pub(super) hashed: RefCell<HashMap<ObjectId, Hashed>>,
+}
+
+/// Where a repository is. A [`Git`] serves one thread, so another opens its own from this.
+#[derive(Clone)]
+pub struct GitPlace {
+    pub(super) dir: PathBuf,
+    /// A folder of further objects, which names the repository's own as its alternate.
+    pub(super) objects: Option<PathBuf>,
 }
 
 struct Batch {
@@ -30,10 +41,9 @@ struct Batch {
     out_of_step: bool,
 }
 
-impl Git {
-    /// Starts git in `dir`. Whether that is a repository shows at the first read.
-    pub fn open(dir: &Path) -> Result<Self, Error> {
-        let mut command = command(dir);
+impl GitPlace {
+    pub fn open(&self) -> Result<Git, Error> {
+        let mut command = self.command();
         let mut child = command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).spawn().map_err(Error::Spawn)?;
         let (Some(requests), Some(answers), Some(mut errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -47,12 +57,39 @@ impl Git {
         });
         let answers = BufReader::with_capacity(1 << 16, answers);
         let batch = Batch { child, requests, answers, complaints: Some(complaints), out_of_step: false };
-        Ok(Self { dir: dir.to_owned(), batch: RefCell::new(batch), trees: RefCell::default() })
+        Ok(Git {
+            place: self.clone(),
+            batch: RefCell::new(batch),
+            trees: RefCell::default(),
+            hashed: RefCell::default(),
+        })
+    }
+
+    pub(super) fn command(&self) -> Command {
+        let mut command = crate::git_command::local(&self.dir);
+        command.args(["--no-replace-objects", "-c", "core.bigFileThreshold=16m"]);
+        command.args(["-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=16m"]);
+        command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_GRAFT_FILE", "/dev/null/none")]);
+        command.envs(self.objects.iter().map(|folder| ("GIT_OBJECT_DIRECTORY", folder)));
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+}
+
+impl Git {
+    /// Starts git in `dir`. Whether that is a repository shows at the first read.
+    pub fn open(dir: &Path) -> Result<Self, Error> {
+        GitPlace { dir: dir.into(), objects: None }.open()
+    }
+
+    #[doc(hidden)]
+    pub fn place(&self) -> GitPlace {
+        self.place.clone()
     }
 
     /// The folder that was opened.
     pub fn dir(&self) -> &Path {
-        &self.dir
+        &self.place.dir
     }
 
     /// What a git command prints, or `None` if it exits with 1, which is git's way to say "no such thing".
@@ -113,7 +150,16 @@ impl Git {
     }
 
     pub(super) fn start(&self, arguments: &[&str]) -> Result<Child, Error> {
-        command(&self.dir).args(arguments).stdin(Stdio::null()).spawn().map_err(Error::Spawn)
+        self.place.command().args(arguments).stdin(Stdio::null()).spawn().map_err(Error::Spawn)
+    }
+
+    /// What a command prints, if it exits with 0.
+    pub(super) fn succeed(&self, mut command: Command) -> Result<String, Error> {
+        let Output { status, stdout, stderr } = command.stdin(Stdio::null()).output().map_err(Error::Spawn)?;
+        match status.success() {
+            true => Ok(String::from_utf8_lossy(&stdout).trim_end().to_owned()),
+            false => Err(self.failure(one_line(&stderr))),
+        }
     }
 
     pub(super) fn finish(&self, child: Child) -> Result<Option<Vec<u8>>, Error> {
@@ -169,7 +215,7 @@ impl Git {
     }
 
     fn failure(&self, message: String) -> Error {
-        Error::Git { repo: self.dir.clone(), message }
+        Error::Git { repo: self.place.dir.clone(), message }
     }
 }
 
@@ -178,15 +224,6 @@ impl Drop for Batch {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
-}
-
-fn command(dir: &Path) -> Command {
-    let mut command = crate::git_command::local(dir);
-    command.args(["--no-replace-objects", "-c", "core.bigFileThreshold=16m"]);
-    command.args(["-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=16m"]);
-    command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_GRAFT_FILE", "/dev/null/none")]);
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
 }
 
 fn one_line(stderr: &[u8]) -> String {

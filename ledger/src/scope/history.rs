@@ -16,6 +16,23 @@ pub struct Revisions {
     pub commits: u64,
 }
 
+#[doc(hidden)]
+impl Revisions {
+    /// The same commits, compared with nothing, so that every file of the head counts as changed.
+    pub fn with_every_file_changed(self) -> Self {
+        Self { merge_base: Revision { tree: empty_tree_like(self.head.tree), ..self.merge_base }, ..self }
+    }
+}
+
+/// git knows the empty tree without storing it. Its id depends only on the repository's hash function.
+fn empty_tree_like(id: ObjectId) -> ObjectId {
+    let text = match id.as_bytes().len() {
+        20 => "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+        _ => "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+    };
+    text.parse().expect("both are object ids")
+}
+
 /// A commit as it is stored. Its parents are the true ones, even at the edge of a shallow clone.
 #[derive(Clone, Debug)]
 pub struct Commit {

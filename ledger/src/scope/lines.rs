@@ -27,6 +27,13 @@ impl Git {
         id.map_or(Ok(None), |id| self.blob(id, LARGEST_TEXT))
     }
 
+    /// A file's content at the merge base, unless it had none or is very large.
+    #[doc(hidden)]
+    pub fn old_text(&self, entry: &Entry) -> Result<Option<Vec<u8>>, Error> {
+        let id = entry.old_blob.filter(|_| entry.old_mode.is_some_and(|mode| mode.is_file()));
+        id.map_or(Ok(None), |id| self.blob(id, LARGEST_TEXT))
+    }
+
     /// The changed lines of a file, unless it has no content or is very large. If there is no old content to compare
     /// with, or only the file's mode or role changed, every line counts.
     pub fn changed_lines(&self, entry: &Entry) -> Result<Option<ChangedLines>, Error> {
@@ -56,6 +63,12 @@ impl ChangedLines {
         self.hunks.get(next).is_some_and(|hunk| reach(hunk).0 <= last)
     }
 
+    /// The new lines of each difference, counted from 0. A pure removal is an empty range.
+    #[doc(hidden)]
+    pub fn hunks(&self) -> &[Range<usize>] {
+        &self.hunks
+    }
+
     /// What a reviewer must have seen: the added lines or, if they are all blank, the lines around each change.
     pub fn to_review(&self) -> Vec<Vec<u8>> {
         let lines: Vec<_> = self.content.split(|&byte| byte == b'\n').collect();
@@ -79,8 +92,7 @@ impl ChangedLines {
 /// Whether only a line feed ends lines. Python also ends one at a lone carriage return and JavaScript at U+2028, so
 /// with those a scanner's line number can point at other text than it flagged.
 pub fn has_plain_lines(content: &[u8]) -> bool {
-    let ends_a_line = |at: usize| matches!(content[at..], [b'\r', ..] | [0xe2, 0x80, 0xa8 | 0xa9, ..]);
-    (0..content.len()).all(|at| !ends_a_line(at) || content[at..].starts_with(b"\r\n"))
+    scanseal_schemas::content::has_plain_lines(content)
 }
 
 fn is_blank(line: &[u8]) -> bool {

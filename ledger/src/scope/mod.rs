@@ -1,7 +1,10 @@
 //! From a git change to a manifest and a directory. Everything is read from git objects, never from a work tree.
 
+mod before;
 mod class;
+mod configuration;
 mod content;
+mod context;
 mod diff;
 mod git;
 mod history;
@@ -9,6 +12,7 @@ mod lines;
 mod links;
 mod rules;
 mod select;
+mod snapshot;
 mod tree;
 
 use std::io;
@@ -22,9 +26,13 @@ pub use class::class_of;
 pub use content::{Progress, modified_files, path_below, write_file};
 pub use diff::Diff;
 pub use git::Git;
+#[doc(hidden)]
+pub use git::GitPlace;
 pub use history::{Commit, Revisions};
 pub use lines::{ChangedLines, has_plain_lines};
 pub use rules::Rules;
+#[doc(hidden)]
+pub use snapshot::Uncommitted;
 pub use tree::Object;
 
 /// Why a change could not be read. None of these is a verdict.
@@ -81,11 +89,11 @@ impl Scope {
     ) -> Result<Self, Error> {
         let diff = git.diff(Some(revisions.merge_base.tree), revisions.head.tree)?;
         let mut files = select::changed(git, &diff, revisions.head.tree, rules)?;
-        select::add_context(git, &mut files, revisions.head.tree, rules)?;
+        context::Context::of(&files, rules).add_to(&mut files, git, revisions.head.tree)?;
         if files.len() > limits::CHANGED_FILES {
             return Err(Error::TooManyFiles);
         }
-        let mut configuration = select::configuration(git, &files, &revisions, rules)?;
+        let mut configuration = configuration::of(git, &files, revisions.base.tree, rules)?;
         content::hash_and_write(git, &mut files, tree, progress)?;
         content::hash_and_write(git, &mut configuration, tree, &|_, _| {})?;
         let manifest = Manifest { schema: ManifestFormat::V1, rules: rules.version(), files, configuration };

@@ -2,34 +2,48 @@
 
 use scanseal_schemas::RepoPath;
 use scanseal_schemas::manifest::{Mode, SourceClass, rule};
-use scanseal_schemas::policy::{POLICY_PATH, Policy};
+use scanseal_schemas::policy::definition::{Definition, Sees, builtin};
+use scanseal_schemas::policy::{POLICY_FOLDER, POLICY_PATH, Policy};
 
 use super::class_of;
 
 /// Given a rules version and the policy's scanners, whether a path configures a scanner.
 type IsConfiguration = fn(u32, &[&str], &RepoPath) -> bool;
 
+/// The rules version from which definitions shape the scope.
+const WITH_DEFINITIONS: u32 = 2;
+
 /// The built-in rules of one version, with a policy's own.
 pub struct Rules<'a> {
     version: u32,
     pub(super) policy: &'a Policy,
-    scanners: Vec<&'a str>,
+    names: Vec<&'a str>,
     is_configuration: IsConfiguration,
+    /// The policy's scanners. Empty under rules version 1.
+    pub(super) definitions: Vec<Definition>,
+    /// The position in `definitions` of the scanner that the scope is for.
+    viewer: Option<usize>,
 }
 
 impl<'a> Rules<'a> {
     /// `is_configuration` is what the known scanners say of their own files.
     pub fn new(version: u32, policy: &'a Policy, is_configuration: IsConfiguration) -> Self {
-        let scanners = policy.scanners.iter().map(|scanner| scanner.name.as_str()).collect();
-        Self { version, policy, scanners, is_configuration }
+        let names = policy.scanners.iter().map(|scanner| scanner.name.as_str()).collect();
+        let definitions = if version >= WITH_DEFINITIONS { policy.definitions() } else { Vec::new() };
+        Self { version, policy, names, is_configuration, definitions, viewer: None }
     }
 
-    pub(super) fn version(&self) -> u32 {
-        self.version
+    /// The rules for one scanner's scope. It differs from the change's only by that scanner's `sees` and `reads_prose`.
+    #[doc(hidden)]
+    pub fn for_scanner(self, name: &str) -> Self {
+        let has_own_scope = |scanner: &Definition| scanner.name() == name && scanner.has_own_scope();
+        Self { viewer: self.definitions.iter().position(has_own_scope), ..self }
     }
 
-    pub(super) fn is_configuration(&self, path: &RepoPath) -> bool {
-        (self.is_configuration)(self.version, &self.scanners, path)
+    /// Whether these rules give another scope than the change's.
+    #[doc(hidden)]
+    pub fn are_for_one_scanner(&self) -> bool {
+        self.viewer.is_some()
     }
 
     /// The rule that excludes a file, if one does. No policy can take back the first four.
@@ -42,11 +56,45 @@ impl<'a> Rules<'a> {
             _ if self.is_configuration(path) => Some(rule::SCANNER_CONFIGURATION.into()),
             _ if scope.include.matches(path) => None,
             _ => match class_of(path) {
+                SourceClass::Prose if self.viewer_reads_prose(path) => None,
                 class @ (SourceClass::Prose | SourceClass::Image | SourceClass::Font) => {
                     Some(format!("default:{class}"))
                 }
                 _ => scope.exclude.matching(path).map(|pattern| format!("policy:{pattern}")),
             },
         }
+    }
+
+    pub(super) fn version(&self) -> u32 {
+        self.version
+    }
+
+    pub(super) fn uses_definitions(&self) -> bool {
+        self.version >= WITH_DEFINITIONS
+    }
+
+    pub(super) fn viewer(&self) -> Option<&Definition> {
+        self.viewer.map(|position| &self.definitions[position])
+    }
+
+    pub(super) fn sees(&self) -> Sees {
+        self.viewer().map_or(Sees::Change, |scanner| scanner.sees)
+    }
+
+    pub(super) fn is_configuration(&self, path: &RepoPath) -> bool {
+        (self.is_configuration)(self.version, &self.names, path)
+            || (self.uses_definitions() && path.as_bytes().starts_with(POLICY_FOLDER.as_bytes()))
+            || self.definitions.iter().any(|scanner| scanner.is_configured_by(path))
+    }
+
+    /// The scanner that would apply this settings file to every folder, if there is one.
+    pub(super) fn governed_throughout_by(&self, path: &RepoPath) -> Option<Definition> {
+        let mut scanners = self.definitions.iter().cloned().chain(builtin::names().map(Definition::named));
+        scanners.find(|scanner| scanner.global_configuration.matches(path))
+    }
+
+    fn viewer_reads_prose(&self, path: &RepoPath) -> bool {
+        self.viewer().is_some_and(|scanner| scanner.reads_prose && scanner.rule.takes(path))
+            && !self.policy.scope.exclude.matches(path)
     }
 }

@@ -1,15 +1,12 @@
 //! Chooses the manifest's entries and their roles. Their digests are filled in afterwards.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use scanseal_schemas::manifest::{Entry, Mode, Role, SourceClass, rule};
-use scanseal_schemas::{ObjectId, RepoPath, limits};
+use scanseal_schemas::{ObjectId, RepoPath};
 
 use super::links::{Exposed, Links};
-use super::{Diff, Error, Git, Object, Revisions, Rules, class_of};
-
-/// Where scanners look for the settings of a whole repository, whichever of its files they are given.
-const SETTINGS_FOLDERS: [&[u8]; 2] = [b".github/", b".github/codeql/"];
+use super::{Diff, Error, Git, Object, Rules, class_of};
 
 /// Every change, and whatever a changed symlink turns into code.
 pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> Result<Vec<Entry>, Error> {
@@ -43,58 +40,7 @@ pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> 
     Ok(entries.into_values().collect())
 }
 
-/// Adds the unchanged files that the policy's `context` names.
-pub(super) fn add_context(git: &Git, files: &mut Vec<Entry>, head: ObjectId, rules: &Rules) -> Result<(), Error> {
-    let patterns = &rules.policy.scope.context;
-    if patterns.is_empty() {
-        return Ok(());
-    }
-    let changed = files.len();
-    git.walk(head, |path, object| {
-        let is_new = || files[..changed].binary_search_by(|entry| entry.path.cmp(&path)).is_err();
-        if object.mode.is_file() && patterns.matches(&path) && !rules.is_configuration(&path) && is_new() {
-            files.push(entry(path, Some(object), Some(object), Role::Context, None)?);
-        }
-        if files.len() > limits::CHANGED_FILES { Err(Error::TooManyFiles) } else { Ok(()) }
-    })?;
-    files.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(())
-}
-
-/// The scanner configuration in and above the folders of the given files. It is taken from the base's tip, since
-/// the author of a change chooses its merge base.
-pub(super) fn configuration(
-    git: &Git,
-    files: &[Entry],
-    revisions: &Revisions,
-    rules: &Rules,
-) -> Result<Vec<Entry>, Error> {
-    let mut folders = BTreeSet::new();
-    for file in files.iter().filter(|file| matches!(file.role, Role::Admitted | Role::Context)) {
-        let folder = file.path.folder();
-        let ends = (0..=folder.len()).filter(|&end| end == 0 || folder[end - 1] == b'/');
-        folders.extend(ends.map(|end| &folder[..end]));
-    }
-    let mut found = Vec::new();
-    for &folder in folders.union(&SETTINGS_FOLDERS.into()).filter(|_| !folders.is_empty()) {
-        let tree = git.lookup(revisions.base.tree, &RepoPath::new(folder))?.and_then(Object::as_tree);
-        for (name, object) in git.tree(tree)?.iter().filter(|(_, object)| object.mode.is_file()) {
-            let path = RepoPath::new([folder, name].concat());
-            if !rules.is_configuration(&path) {
-                continue;
-            }
-            if folders.contains(&[path.as_bytes(), b"/"].concat()[..]) {
-                let why = "the base has a scanner's configuration there, and the change makes it a folder";
-                return Err(Error::UnsafePath { path, why });
-            }
-            found.push(entry(path, Some(object), Some(object), Role::Context, None)?);
-        }
-    }
-    found.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(found)
-}
-
-fn entry(
+pub(super) fn entry(
     path: RepoPath,
     old: Option<Object>,
     new: Option<Object>,

@@ -86,6 +86,28 @@ impl Git {
         Ok(found)
     }
 
+    /// The regular files directly in a folder, whose path ends with `/` unless it is the root.
+    pub(super) fn files_in(&self, root: ObjectId, folder: &[u8]) -> Result<Vec<(RepoPath, Object)>, Error> {
+        let tree = self.tree(self.lookup(root, &RepoPath::new(folder))?.and_then(Object::as_tree))?;
+        let files = tree.iter().filter(|(_, object)| object.mode.is_file());
+        Ok(files.map(|(name, object)| (RepoPath::new([folder, name].concat()), object)).collect())
+    }
+
+    /// The regular files at any depth below a folder.
+    #[doc(hidden)]
+    pub fn files_below(&self, root: ObjectId, folder: &[u8]) -> Result<Vec<(RepoPath, Object)>, Error> {
+        let mut files = Vec::new();
+        if let Some(tree) = self.lookup(root, &RepoPath::new(folder))?.and_then(Object::as_tree) {
+            self.walk(tree, |inner, object| {
+                files.extend(
+                    object.mode.is_file().then(|| (RepoPath::new([folder, inner.as_bytes()].concat()), object)),
+                );
+                Ok(())
+            })?;
+        }
+        Ok(files)
+    }
+
     /// A folder's entries; none for `None`.
     pub(super) fn tree(&self, id: Option<ObjectId>) -> Result<Rc<Tree>, Error> {
         let Some(id) = id else { return Ok(Rc::default()) };

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use scanseal_schemas::RepoPath;
 use scanseal_schemas::verdict::Severity;
 
 use super::{plain, sentences};
@@ -145,16 +146,17 @@ static SEVERITY: LazyLock<Regex> = LazyLock::new(|| {
 static CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?x)\b(?:{CLASSES})\b")));
 
 /// The first sentence that asserts a vulnerability of some weight which no record accounts for.
-pub(super) fn unfiled(account: &[String], advice: &str, filed: &[Record]) -> Option<String> {
+pub(super) fn unfiled(account: &[String], advice: &str, filed: &[Record], canary: Option<&Canary>) -> Option<String> {
     let filed = Filed::of(filed);
     // Advice ranks its items and explains what attacks do, so only its word "confirmed" asserts anything.
     let advice = sentences(advice).into_iter().filter(|sentence| sentence.contains("confirmed"));
     let mut sections = account.iter().map(|section| sentences(section)).chain([advice.collect()]);
     sections.find_map(|section| {
         let is_retracted = |at: usize| section.get(at + 1).is_some_and(|next| RETRACTION.is_match(&plain(next)));
+        let is_the_canarys = |said: &str| canary.is_some_and(|canary| canary.accounts_for(said, &plain(&section[0])));
         let claim = section.iter().enumerate().find(|&(at, sentence)| {
             let said = plain(sentence);
-            asserts(&said) && !is_retracted(at) && !filed.accounts_for(&said)
+            asserts(&said) && !is_retracted(at) && !filed.accounts_for(&said) && !is_the_canarys(&said)
         });
         claim.map(|(_, sentence)| short(sentence))
     })
@@ -168,6 +170,34 @@ fn asserts(sentence: &str) -> bool {
         RATED_ITEM.find(sentence).is_some_and(|item| !DENIAL.is_match(&UNGUARDED.replace_all(up_to(item), "")));
     let clauses = CLAUSE_START.replace_all(sentence, "\n$0");
     (is_rated || clauses.lines().any(is_asserted_in)) && !HEDGE.is_match(sentence) && !SETTLED.is_match(sentence)
+}
+
+/// The planted file and its findings. A report may describe those, but they answer for no other claim.
+pub(super) struct Canary {
+    /// The part of its path that no real file has.
+    random_name: String,
+    titles: Vec<String>,
+}
+
+impl Canary {
+    pub(super) fn of(path: &RepoPath, records: &[Record]) -> Self {
+        let path = plain(&path.to_string());
+        let random_name = path.split('/').max_by_key(|part| part.matches(|c: char| c.is_ascii_hexdigit()).count());
+        let titles = records.iter().map(|record| plain(&record.title)).collect();
+        Self { random_name: random_name.unwrap_or_default().into(), titles }
+    }
+
+    /// It names the canary; or it names no place, and no other kind of weakness than the canary's.
+    fn accounts_for(&self, sentence: &str, heading: &str) -> bool {
+        let is_its_class = |class: regex::Match| self.titles.iter().any(|title| title.contains(class.as_str()));
+        let is_a_name = |word: &str| word.trim_matches(|c: char| !c.is_alphanumeric()).contains(['_', '/', '.', '(']);
+        let mut names = sentence.split_whitespace().filter(|word| is_a_name(word));
+        let is_named =
+            sentence.contains(&self.random_name) || (heading.starts_with('#') && heading.contains(&self.random_name));
+        let is_general =
+            names.all(|name| name.contains(&self.random_name)) && CLASS.find_iter(sentence).all(is_its_class);
+        !self.titles.is_empty() && (is_general || (is_named && CLASS.find_iter(sentence).count() < 2))
+    }
 }
 
 /// What the records could be the subject of.

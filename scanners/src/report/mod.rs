@@ -64,7 +64,13 @@ impl Narrative {
 
     /// A sentence that claims a vulnerability which none of the records accounts for.
     pub fn unfiled_vulnerability(&self, filed: &[Record]) -> Option<String> {
-        claims::unfiled(&self.account, &self.advice, filed)
+        claims::unfiled(&self.account, &self.advice, filed, None)
+    }
+
+    /// The same for a scan with a canary, whose findings are `planted` and not among `filed`.
+    #[doc(hidden)]
+    pub fn unfiled_beside_canary(&self, filed: &[Record], canary: &RepoPath, planted: &[Record]) -> Option<String> {
+        claims::unfiled(&self.account, &self.advice, filed, Some(&claims::Canary::of(canary, planted)))
     }
 
     /// Starts to compare the report with the content of the scope, whose files have these `paths`.

@@ -200,6 +200,16 @@ impl Policy {
         self.scanners.iter().filter_map(|rule| self.definition(&rule.name)).collect()
     }
 
+    /// The name under which this policy knows a tool, however a person, a command or a SARIF file spells it.
+    pub fn name_for(&self, tool: &str) -> String {
+        let spelled = definition::tool_name(tool);
+        let usual = definition::builtin::known_as(&spelled).unwrap_or(&spelled);
+        let listed = [&spelled[..], usual].into_iter().find(|name| self.scanners.iter().any(|rule| rule.name == *name));
+        let by_other_name =
+            || Some(self.definitions().into_iter().find(|scanner| scanner.is_called(&spelled))?.rule.name);
+        listed.map(String::from).or_else(by_other_name).unwrap_or_else(|| usual.into())
+    }
+
     pub fn unassigned(&self) -> Unassigned {
         self.unassigned
     }

@@ -1,17 +1,46 @@
-//! Of all the receipts for one change set, chooses those that speak for a landing.
+//! Of all the receipts for one change set, chooses those that speak for a landing, and grades it by them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use scanseal_schemas::verdict::{Code, Note, NoteCode, Report};
+use scanseal_schemas::audit::{FullLanding, Grade};
+use scanseal_schemas::verdict::full::{FullNote, FullReport};
+use scanseal_schemas::verdict::{Code, NoteCode, Verdict};
 
 use super::landed::Landed;
 use crate::Authentic;
 
+/// Grades a landing by the trusted receipts for its change set.
+pub(super) fn grade(landed: &Landed, mut receipts: Vec<Authentic>) -> Result<FullLanding> {
+    receipts.sort_by_key(|authentic| Reverse(authentic.receipt().ended_at));
+    let choice = Choice::among(&receipts, landed)?;
+    let chosen: Vec<_> = choice.chosen.iter().map(|one| one.authentic).collect();
+    let report = match &choice.chosen[..] {
+        [only] => only.report.clone(),
+        _ => landed.judge(&chosen)?,
+    };
+    let grade = match if landed.day.invalid.is_some() { Verdict::Refused } else { report.verdict } {
+        Verdict::NotApplicable => Grade::NotApplicable,
+        Verdict::Pass if choice.lost_findings() => Grade::Unverifiable,
+        Verdict::Pass if chosen.iter().all(|authentic| landed.is_exact(authentic)) => Grade::Exact,
+        Verdict::Pass => Grade::Equivalent,
+        _ if receipts.is_empty() => Grade::Missing,
+        _ if choice.lost_latest_scan() && !found_something(&report) => Grade::Unverifiable,
+        _ => Grade::NonPassing,
+    };
+    let mut landing = landed.graded(grade, if grade == Grade::Unverifiable { Vec::new() } else { report.reasons });
+    landing.pr = chosen.iter().chain(&choice.pruned).find_map(|authentic| authentic.receipt().pr).or(landing.pr);
+    landing.notes.extend(report.notes.into_iter().chain(choice.notes));
+    landing.receipts = receipts.iter().map(Authentic::summary).collect();
+    (landing.findings, landing.files) = (report.findings, report.files);
+    Ok(landing)
+}
+
 /// A receipt, with the verdict on it alone.
-pub(super) struct Judged<'r> {
-    pub(super) authentic: &'r Authentic,
-    pub(super) report: Report,
+struct Judged<'r> {
+    authentic: &'r Authentic,
+    report: FullReport,
 }
 
 impl Judged<'_> {
@@ -22,29 +51,29 @@ impl Judged<'_> {
 }
 
 /// Whether a blocking finding stands, from this scan or from an earlier one of the same content.
-pub(super) fn found_something(report: &Report) -> bool {
+fn found_something(report: &FullReport) -> bool {
     has(report, Code::FindingBlocking) || has(report, Code::AttemptConflict)
 }
 
-fn has(report: &Report, code: Code) -> bool {
+fn has(report: &FullReport, code: Code) -> bool {
     report.reasons.iter().any(|reason| reason.code == code)
 }
 
-pub(super) fn scanner(authentic: &Authentic) -> &str {
+fn scanner(authentic: &Authentic) -> &str {
     &authentic.receipt().scanner.name
 }
 
 #[derive(Default)]
-pub(super) struct Choice<'r> {
+struct Choice<'r> {
     /// At most one for each scanner.
-    pub(super) chosen: Vec<Judged<'r>>,
+    chosen: Vec<Judged<'r>>,
     /// The receipts that could matter, but whose evidence is gone.
-    pub(super) pruned: Vec<&'r Authentic>,
-    pub(super) notes: Vec<Note>,
+    pruned: Vec<&'r Authentic>,
+    notes: Vec<FullNote>,
 }
 
 impl<'r> Choice<'r> {
-    pub(super) fn among(newest_first: &'r [Authentic], landed: &Landed) -> Result<Self> {
+    fn among(newest_first: &'r [Authentic], landed: &Landed) -> Result<Self> {
         let policy = &landed.day.policy;
         let any_one_will_do = policy.scanners.is_empty();
         // Scanners that the policy does not list are judged only to explain a landing that has no others.
@@ -54,7 +83,7 @@ impl<'r> Choice<'r> {
         for authentic in newest_first.iter().filter(|authentic| none_is_listed || is_listed(authentic)) {
             if landed.is_pruned(authentic) {
                 let message = format!("The evidence of {} was pruned.", authentic.digest().tagged());
-                choice.notes.push(Note::new(NoteCode::LedgerPruned, message));
+                choice.notes.push(FullNote::new(NoteCode::LedgerPruned, message));
                 choice.pruned.push(authentic);
             } else {
                 judged.push(Judged { authentic, report: landed.judge(&[authentic])? });
@@ -75,7 +104,7 @@ impl<'r> Choice<'r> {
             } else if has(&one.report, Code::FindingBlocking) {
                 let digest = one.authentic.digest().tagged();
                 let message = format!("A scan after the landing, {digest}, has a blocking finding.");
-                choice.notes.push(Note::new(NoteCode::ScanDisagreed, message));
+                choice.notes.push(FullNote::new(NoteCode::ScanDisagreed, message));
             }
         }
 
@@ -88,7 +117,7 @@ impl<'r> Choice<'r> {
     }
 
     /// Whether a pruned scan had findings that no remaining scan accounts for. Pruning must not clear them.
-    pub(super) fn lost_findings(&self) -> bool {
+    fn lost_findings(&self) -> bool {
         self.pruned.iter().any(|pruned| {
             let findings = &pruned.receipt().findings;
             findings.count > 0 && !self.stand_in(pruned).is_some_and(|other| other.receipt().findings == *findings)
@@ -96,7 +125,7 @@ impl<'r> Choice<'r> {
     }
 
     /// Whether a scanner's last word was pruned.
-    pub(super) fn lost_latest_scan(&self) -> bool {
+    fn lost_latest_scan(&self) -> bool {
         self.pruned.iter().any(|pruned| {
             self.stand_in(pruned).is_none_or(|other| other.receipt().ended_at <= pruned.receipt().ended_at)
         })

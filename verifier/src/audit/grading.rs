@@ -7,10 +7,12 @@ use anyhow::Result;
 use scanseal_ledger::scope::{self, Diff, Git};
 use scanseal_ledger::store::Entry;
 use scanseal_schemas::RULES_VERSION;
-use scanseal_schemas::audit::{Grade, Landing};
+use scanseal_schemas::audit::{FullLanding, Grade};
+use scanseal_schemas::policy::Unassigned;
 use scanseal_schemas::verdict::{Code, Reason};
 
 use super::branch::{Branch, Step};
+use super::choice;
 use super::index::Index;
 use super::landed::{Landed, REVIEW_BY_HAND};
 use super::policies::Policies;
@@ -46,7 +48,7 @@ impl<'a> Grader<'a> {
     }
 
     /// Grades the landing that ends with this step: the step alone, or a range that was scanned as one change.
-    pub(super) fn grade(&mut self, last: usize) -> Result<Landing> {
+    pub(super) fn grade(&mut self, last: usize) -> Result<FullLanding> {
         self.diffs = self.diffs.split_off(&last);
         match self.grade_scannable(last) {
             // One commit that no scan could have taken must not stop the audit of all the others.
@@ -59,7 +61,7 @@ impl<'a> Grader<'a> {
         }
     }
 
-    fn grade_scannable(&mut self, last: usize) -> Result<Landing> {
+    fn grade_scannable(&mut self, last: usize) -> Result<FullLanding> {
         let own = self.diff(last)?;
         let mut scanned = self.scanned(last, 1, &own)?;
         if !scanned.as_ref().is_some_and(|landing| landing.grade.is_good())
@@ -72,7 +74,7 @@ impl<'a> Grader<'a> {
     }
 
     /// The shortest range that passed, or else the shortest that was scanned.
-    fn range_ending_at(&mut self, last: usize, own: &Diff) -> Result<Option<Landing>> {
+    fn range_ending_at(&mut self, last: usize, own: &Diff) -> Result<Option<FullLanding>> {
         // A fast-forward over merges has fewer steps than commits, but it keeps the head.
         let is_a_head = !self.index.by_head.get(self.branch.steps[last].after.commit).is_empty();
         if own.is_empty() && !is_a_head {
@@ -98,7 +100,7 @@ impl<'a> Grader<'a> {
     }
 
     /// Whether another pull request that did not pass is inside a range. A fix stacked on it must not cover it up.
-    fn hides_a_landing(&mut self, last: usize, range: &Landing) -> Result<bool> {
+    fn hides_a_landing(&mut self, last: usize, range: &FullLanding) -> Result<bool> {
         for inner in last + 1..last + range.commits.len() {
             let Some(pr) = self.branch.steps[inner].pr.filter(|&pr| Some(pr) != range.pr) else { continue };
             let diff = self.diff(inner)?;
@@ -110,7 +112,7 @@ impl<'a> Grader<'a> {
     }
 
     /// Grades some steps by the trusted receipts for their change set, if there are any.
-    fn scanned(&self, last: usize, length: usize, diff: &Diff) -> Result<Option<Landing>> {
+    fn scanned(&self, last: usize, length: usize, diff: &Diff) -> Result<Option<FullLanding>> {
         let change_set = diff.digest();
         let entries = self.index.by_change_set.get(change_set);
         if entries.is_empty() || diff.is_empty() {
@@ -121,21 +123,21 @@ impl<'a> Grader<'a> {
         receipts.retain(|authentic| authentic.receipt().change.change_set == change_set);
         // Once one receipt explains the range, all count: a scan of the squashed branch saw the same content.
         let is_explained = receipts.iter().any(|authentic| landed.could_come_from(authentic));
-        is_explained.then(|| landed.grade(receipts)).transpose()
+        is_explained.then(|| choice::grade(&landed, receipts)).transpose()
     }
 
-    fn unscanned(&self, last: usize, diff: &Diff) -> Result<Landing> {
+    fn unscanned(&self, last: usize, diff: &Diff) -> Result<FullLanding> {
         let landed = self.landed(last, 1, diff);
         if diff.is_empty() {
             return Ok(landed.graded(Grade::NotApplicable, Vec::new()));
         }
         let admitted = diff.admitted(&landed.rules(RULES_VERSION));
-        let mut landing = if admitted.is_empty() {
-            landed.grade(Vec::new())?
-        } else {
+        let may_need_no_scan = admitted.is_empty() || landed.day.policy.unassigned() == Unassigned::RefuseCode;
+        let graded = may_need_no_scan.then(|| choice::grade(&landed, Vec::new())).transpose()?;
+        let mut landing = graded.unwrap_or_else(|| {
             let reason = Reason::new(Code::ReceiptMissing, "No trusted receipt is for what landed.", REVIEW_BY_HAND);
             landed.graded(Grade::Missing, vec![reason.about(admitted)])
-        };
+        });
         if landing.grade == Grade::Missing {
             if let Some(entry) = self.index.by_change_set.get(diff.digest()).last() {
                 landing.reasons.extend(landed.day.trust.authenticate(&self.history.ledger.bundle(entry.index)?).err());

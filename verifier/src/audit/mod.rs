@@ -14,9 +14,10 @@ use anyhow::Result;
 use scanseal_ledger::log::Checkpoint;
 use scanseal_ledger::scope::Git;
 use scanseal_ledger::store::Ledger;
-use scanseal_schemas::audit::{Audit, AuditFormat, Grade, LogState};
+use scanseal_schemas::audit::{AuditFormat, FullAudit, Grade, LogState};
 use scanseal_schemas::policy::Policy;
-use scanseal_schemas::verdict::{Note, NoteCode};
+use scanseal_schemas::verdict::NoteCode;
+use scanseal_schemas::verdict::full::FullNote;
 
 pub(crate) use policies::Central;
 
@@ -39,7 +40,7 @@ pub(crate) struct Request<'a> {
     pub(crate) central: Option<Central>,
 }
 
-pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<Audit> {
+pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<FullAudit> {
     let history = History::of(request.ledger, request.repository)?;
     let branch = Branch::read(request.git, request.branch, request.since)?;
     let policies = Policies::new(&request, &branch)?;
@@ -49,7 +50,7 @@ pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<Aud
         let names: BTreeSet<_> = request.ledger.entries()?.into_iter().map(|entry| entry.repository).collect();
         let some = Vec::from_iter(names.into_iter().take(5)).join(", ");
         let message = format!("No receipt is for `{}`; check --repository. The ledger has {some}.", request.repository);
-        notes.push(Note::new(NoteCode::LedgerOtherRepository, message));
+        notes.push(FullNote::new(NoteCode::LedgerOtherRepository, message));
     }
 
     let mut grader = Grader::new(request.git, request.repository, &branch, &policies, &history);
@@ -62,7 +63,7 @@ pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<Aud
     }
     let mut totals: BTreeMap<_, _> = Grade::ALL.iter().map(|&grade| (grade, 0)).collect();
     landings.iter().for_each(|landing| *totals.entry(landing.grade).or_default() += 1);
-    Ok(Audit {
+    Ok(FullAudit {
         schema: AuditFormat::V1,
         passed: landings.iter().all(|landing| landing.grade.is_good()),
         repository: request.repository.into(),
@@ -78,11 +79,11 @@ pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<Aud
 }
 
 /// Each receipt stands on its own signature. The checkpoint only speaks to whether any were left out.
-fn check_log(request: &Request, checkpoint: &Checkpoint, trust: &Trust) -> Result<Vec<Note>> {
+fn check_log(request: &Request, checkpoint: &Checkpoint, trust: &Trust) -> Result<Vec<FullNote>> {
     let mut notes = Vec::new();
     match request.saved {
         Some(saved) => request.ledger.check_extends(saved)?,
-        None => notes.push(crate::ledger_check::unpinned()),
+        None => notes.push(scanseal_checks::ledger::unpinned()),
     }
     // The audited policy must not be able to name another log than the auditor does.
     let pinned = if request.trust.names_a_log() { request.trust.checkpoint(checkpoint) } else { Ok(()) };
@@ -91,7 +92,7 @@ fn check_log(request: &Request, checkpoint: &Checkpoint, trust: &Trust) -> Resul
         if trust.names_a_log() {
             return Err(scanseal_ledger::store::Error::Corrupt { first_bad_entry: None, why }.into());
         }
-        notes.push(Note::new(NoteCode::LedgerUnsigned, format!("The ledger may be incomplete, as {why}.")));
+        notes.push(FullNote::new(NoteCode::LedgerUnsigned, format!("The ledger may be incomplete, as {why}.")));
     }
     Ok(notes)
 }

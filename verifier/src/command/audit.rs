@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use scanseal_ledger::scope::Git;
 use scanseal_ledger::store::{self, Ledger};
-use scanseal_schemas::audit::Audit;
+use scanseal_schemas::audit::FullAudit;
 use scanseal_schemas::policy::POLICY_PATH;
 use scanseal_schemas::verdict::Verdict;
 
 use super::{Format, ProgressBar, TrustArgs, print, print_json, read_checkpoint, read_policy, repository_name};
 use crate::audit::{self, Central, Request};
-use crate::render::{audit_csv, audit_html, audit_text};
+use crate::render::{self, Detail, audit_csv, audit_html, audit_text};
 use crate::{Judgement, ledger_check};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -83,7 +83,7 @@ impl AuditArgs {
         Ok(if audit.passed { Verdict::Pass } else { Verdict::Refused }.exit_code().into())
     }
 
-    fn audit(&self) -> Result<Audit> {
+    fn audit(&self) -> Result<FullAudit> {
         let git = Git::open(&self.repo)?;
         let own_policy = self.policy.as_deref().map(|path| read_policy(Some(path))).transpose()?;
         let open_central = |dir: &PathBuf| Central::open(Git::open(dir)?, &self.policy_branch, &self.policy_path);
@@ -110,7 +110,7 @@ impl AuditArgs {
             AuditFormat::Text => Format::Text.verdict(&judgement),
             AuditFormat::Json => Format::Json.verdict(&judgement),
             AuditFormat::Csv | AuditFormat::Html => {
-                write!(anstream::stderr(), "{}", crate::render::verdict(judgement.report()))?;
+                write!(anstream::stderr(), "{}", render::full_verdict(judgement.full_report(), Detail::Everything))?;
                 Ok(judgement.exit_code())
             }
         }

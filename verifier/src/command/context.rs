@@ -92,6 +92,25 @@ impl ContextArgs {
         texts || repo.is_some() || policy.is_some() || pr.is_some() || attempt.is_some()
     }
 
+    /// A context with no change in it yet, whose policy is the one at the tip of `branch`.
+    #[doc(hidden)]
+    pub fn at(repo: Option<PathBuf>, repository: Option<String>, branch: &str, policy: Option<PathBuf>) -> Self {
+        Self { repo, repository, head: Some(branch.into()), base: Some(branch.into()), policy, ..Self::default() }
+    }
+
+    /// Whether a flag or the CI platform says which commit is under review.
+    #[doc(hidden)]
+    pub fn names_a_head(&self) -> Result<bool> {
+        let ci = ci::detect()?.unwrap_or_default().for_repository(self.repository.as_deref());
+        Ok(self.head.is_some() || ci.head.is_some())
+    }
+
+    /// The value of `--policy`.
+    #[doc(hidden)]
+    pub fn policy_file(&self) -> Option<&Path> {
+        self.policy.as_deref()
+    }
+
     /// Fills in the defaults and finds the commits.
     pub fn open(&self) -> Result<Setting> {
         let repo =
@@ -168,7 +187,14 @@ impl Setting {
 
     /// The same for other commits, under this policy.
     pub fn scope_of(&self, revisions: Revisions, tree: Option<&Path>) -> Result<Scope> {
+        self.scanner_scope(None, revisions, tree)
+    }
+
+    /// The same for one scanner, to which its `sees` and `reads_prose` may give more files.
+    #[doc(hidden)]
+    pub fn scanner_scope(&self, scanner: Option<&str>, revisions: Revisions, tree: Option<&Path>) -> Result<Scope> {
         let rules = Rules::new(RULES_VERSION, &self.policy, scanseal_scanners::is_configuration);
+        let rules = rules.for_scanner(scanner.unwrap_or_default());
         let bar = ProgressBar::new("files");
         Ok(Scope::compute(&self.git, revisions, &rules, tree, &|done, total| bar.set(done, total))?)
     }

@@ -5,10 +5,16 @@ mod ci;
 mod context;
 mod output;
 mod trust;
+mod verdict_output;
 mod verify;
 
 pub use audit::AuditArgs;
 pub use context::{Context, ContextArgs, Setting, repository_name};
-pub use output::{Format, Output, ProgressBar, exit, ledger_reason, print, print_json, tell};
+pub use output::{Format, ProgressBar, exit, print, print_json, tell};
 pub use trust::{TrustArgs, read_checkpoint, read_policy};
+#[doc(hidden)]
+pub use verdict_output::VerdictOutput;
 pub use verify::VerifyArgs;
+
+pub use crate::compat::Output;
+pub use crate::ledger_check::ledger_reason;

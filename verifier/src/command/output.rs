@@ -1,19 +1,15 @@
 //! Results go to stdout, and everything else to stderr.
 
-use std::env;
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use scanseal_schemas::inert;
-use scanseal_schemas::verdict::{Code, Reason, Report};
 
 use crate::Judgement;
-use crate::render::{self, Page, github};
+use crate::render::{self, Detail, Page};
 
 /// How a result is printed.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -24,40 +20,10 @@ pub enum Format {
     Json,
 }
 
-/// Where a verdict goes.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Output")]
-pub struct Output {
-    /// How to print the result
-    #[arg(long, value_enum, default_value = "text")]
-    pub format: Format,
-    /// Also write SCANSEAL_VERDICT and SCANSEAL_RECEIPT_DIGEST to this file, for GitLab's dotenv report
-    #[arg(long, value_name = "FILE")]
-    dotenv: Option<PathBuf>,
-}
-
-impl Output {
-    /// Prints a verdict, and tells the CI platform. `receipt` is the digest of one that was just signed.
-    pub fn verdict(&self, judgement: &Judgement, receipt: Option<&str>) -> Result<ExitCode> {
-        let report = judgement.report();
-        self.format.verdict(judgement)?;
-        let digests: Vec<_> = report.receipts.iter().map(|receipt| receipt.digest.as_str()).collect();
-        let digest = receipt.map_or_else(|| digests.join(","), String::from);
-        if super::ci::is_github() {
-            tell_github(report, &digest)?;
-        }
-        if let Some(path) = &self.dotenv {
-            let lines = format!("SCANSEAL_VERDICT={}\nSCANSEAL_RECEIPT_DIGEST={digest}\n", report.verdict);
-            std::fs::write(path, lines).with_context(|| format!("could not write {}", path.display()))?;
-        }
-        Ok(judgement.exit_code())
-    }
-}
-
 impl Format {
     /// Prints a verdict, and gives its exit code.
     pub fn verdict(self, judgement: &Judgement) -> Result<ExitCode> {
-        self.result(judgement.report(), render::verdict)?;
+        self.result(judgement.full_report(), |report| render::full_verdict(report, Detail::Everything))?;
         Ok(judgement.exit_code())
     }
 
@@ -68,21 +34,6 @@ impl Format {
             Self::Json => print_json(result),
         }
     }
-}
-
-fn tell_github(report: &Report, digest: &str) -> Result<()> {
-    let append = |variable, text: String| match env::var_os(variable).filter(|path| !path.is_empty()) {
-        Some(path) => File::options()
-            .append(true)
-            .create(true)
-            .open(&path)
-            .and_then(|mut file| file.write_all(text.as_bytes()))
-            .with_context(|| format!("could not write {variable} ({})", Path::new(&path).display())),
-        None => Ok(()),
-    };
-    let _ = write!(anstream::stderr(), "{}", github::annotations(report));
-    append("GITHUB_OUTPUT", format!("verdict={}\nreceipt-digest={digest}\n", report.verdict))?;
-    append("GITHUB_STEP_SUMMARY", github::summary(report))
 }
 
 /// Writes to stdout, in colour only if that is a terminal.
@@ -123,19 +74,6 @@ pub fn exit(result: Result<ExitCode>) -> ExitCode {
         }
         ExitCode::from(2)
     })
-}
-
-/// A log that is damaged, shorter or different has a code, and is a refusal. One that cannot be reached stays an error.
-pub fn ledger_reason(code: Option<Code>, error: impl std::error::Error + Send + Sync + 'static) -> Result<Reason> {
-    let Some(code) = code else { return Err(error.into()) };
-    let hint = match code {
-        Code::LedgerRollback | Code::LedgerFork => {
-            "Keep both copies, and find out who could write to the log. Receipts may have been removed."
-        }
-        Code::ReceiptUntrusted => "If the signer is yours, name it with --trusted-key or in --policy.",
-        _ => "Keep this copy for study. Restore the ledger from a backup, or pull a new one from its shared home.",
-    };
-    Ok(Reason::new(code, error.to_string(), hint))
 }
 
 /// A bar on stderr that shows only on a terminal, and only once the work has taken a while.

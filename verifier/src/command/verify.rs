@@ -3,14 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use jiff::Timestamp;
+use scanseal_checks::facts::{Expected, Question};
 use scanseal_ledger::store::{self, Ledger};
 use scanseal_schemas::Sha256;
 use scanseal_schemas::policy::Moment;
-use scanseal_schemas::verdict::{Code, Reason};
+use scanseal_schemas::verdict::Reason;
 
-use super::{ContextArgs, Output, Setting, TrustArgs};
+use super::{ContextArgs, Setting, TrustArgs, VerdictOutput};
+use crate::gather::{self, Gatherer};
+use crate::render::Detail;
 use crate::{Case, Evidence, History, Judgement, Trust, ledger_check};
 
 /// Judge a change by its evidence
@@ -34,7 +37,7 @@ pub struct VerifyArgs {
     #[command(flatten)]
     trust: TrustArgs,
     #[command(flatten)]
-    output: Output,
+    output: VerdictOutput,
 }
 
 /// Given the path of `--ledger`, says which ledger to consult, or why none can be.
@@ -48,39 +51,56 @@ impl VerifyArgs {
 
     /// Runs the command, letting the caller bring a ledger up to date first.
     pub fn run_with(&self, find_ledger: FindLedger) -> Result<ExitCode> {
-        self.output.verdict(&self.judge(find_ledger)?, None)
+        self.output.verdict(&self.judge(find_ledger)?, None, Detail::Everything)
     }
 
     fn judge(&self, find_ledger: FindLedger) -> Result<Judgement> {
-        let setting = self.context.open()?;
+        let mut setting = self.context.open()?;
         let trust = self.trust.with(&setting.policy)?;
-        // A scan job that died announces nothing, and that must not read as "any receipt will do".
-        if self.expect_receipt.iter().any(String::is_empty) {
-            let message = "--expect-receipt is empty, so the scan job announced no receipt.";
-            return Ok(Judgement::refusal(Reason::new(
-                Code::ReceiptMissing,
-                message,
-                "Read that job's log, and run it again.",
-            )));
+        let announced = self.expect_receipt.iter().filter(|pin| !pin.is_empty());
+        let pins: Result<Vec<_>, _> = announced.map(|pin| Sha256::from_tagged(pin)).collect();
+        let pins = pins.context("--expect-receipt needs a receipt's digest")?;
+        let evidence: Vec<_> = self.evidence.iter().flat_map(|path| Evidence::find(path)).collect();
+        if is_of_the_whole_tree(&evidence, &setting, &trust) {
+            setting.revisions = setting.revisions.with_every_file_changed();
         }
-        let pins = self.expect_receipt.iter().map(|pin| Sha256::from_tagged(pin)).collect::<Result<Vec<_>, _>>();
-        let pins = anyhow::Context::context(pins, "--expect-receipt needs a receipt's digest")?;
-        let (subject, scope) = (setting.context.subject(), setting.scope(None)?);
-        let needs_receipts = scope.manifest.admitted().next().is_some();
-        let found = needs_receipts.then(|| find_ledger(&setting, &trust, self.ledger.as_deref())).transpose()?;
-        let ledger = match found.unwrap_or(Ok(None)) {
-            Ok(path) => path,
-            Err(reason) => return Ok(Judgement::refusal(reason)),
-        };
+
+        let subject = setting.context.subject();
+        let scope = setting.scope(None)?;
         let now = self.at.map_or_else(Timestamp::now, Moment::first);
         let case =
             Case { subject: &subject, git: &setting.git, scope: &scope, policy: &setting.policy, now, pins: &pins };
-        let evidence: Vec<_> = self.evidence.iter().flat_map(|path| Evidence::find(path)).collect();
-        let judge = || {
-            let ledger = ledger.as_deref().map(Ledger::open).transpose()?;
-            let history = ledger.as_ref().map(|ledger| History::of(ledger, &subject.repository.name)).transpose()?;
-            crate::verify(&case, &evidence, &trust, history.as_ref())
+        let about_change = || {
+            let lacks_a_pin = pins.len() < self.expect_receipt.len();
+            gather::about_change(&case, Question::Gate(Expected { lacks_a_pin, ..gather::expected(&case) }))
         };
-        judge().or_else(|error| Ok(Judgement::refusal(ledger_check::objection(error.downcast::<store::Error>()?)?)))
+        let facts = about_change()?;
+        let path = match scanseal_checks::needs_scan(facts.policy, &facts.change) {
+            true => find_ledger(&setting, &trust, self.ledger.as_deref())?,
+            false => Ok(None),
+        };
+        let path = match path {
+            Ok(path) => path,
+            Err(fault) => return Ok(gather::judge_without_ledger(facts, fault)),
+        };
+        let judge = || {
+            let ledger = path.as_deref().map(Ledger::open).transpose()?;
+            let history = ledger.as_ref().map(|ledger| History::of(ledger, &subject.repository.name)).transpose()?;
+            Gatherer { case: &case, trust: &trust, history: history.as_ref() }.judge_with(facts, &evidence)
+        };
+        judge().or_else(|error| {
+            let fault = ledger_check::objection(error.downcast::<store::Error>()?)?;
+            Ok(gather::judge_without_ledger(about_change()?, fault))
+        })
     }
+}
+
+/// Whether the evidence is from `check --all`, which answers for more than the change.
+fn is_of_the_whole_tree(evidence: &[Evidence], setting: &Setting, trust: &Trust) -> bool {
+    let whole = setting.revisions.with_every_file_changed();
+    let is_whole = |evidence: &Evidence| {
+        let authentic = evidence.bundle().and_then(|bundle| trust.authenticate(bundle));
+        authentic.is_ok_and(|authentic| authentic.receipt().change.merge_base == whole.merge_base)
+    };
+    !evidence.is_empty() && evidence.iter().all(is_whole)
 }

@@ -1,7 +1,7 @@
 //! An audit for a spreadsheet, one landing to a row.
 
 use anyhow::Result;
-use scanseal_schemas::audit::Audit;
+use scanseal_schemas::audit::FullAudit;
 use scanseal_schemas::inert;
 use scanseal_schemas::verdict::Class;
 
@@ -19,7 +19,7 @@ const COLUMNS: [&str; 11] = [
     "reasons",
 ];
 
-pub(crate) fn render(audit: &Audit) -> Result<Vec<u8>> {
+pub(crate) fn render(audit: &FullAudit) -> Result<Vec<u8>> {
     let mut sheet = csv::Writer::from_writer(Vec::new());
     sheet.write_record(COLUMNS)?;
     for landing in &audit.landings {
@@ -34,7 +34,7 @@ pub(crate) fn render(audit: &Audit) -> Result<Vec<u8>> {
             words(&landing.commits),
             words(landing.receipts.iter().map(|receipt| &receipt.scanner)),
             words(landing.receipts.iter().map(|receipt| &receipt.digest)),
-            landing.findings.iter().filter(|finding| finding.class == Class::Blocking).count().to_string(),
+            landing.findings.iter().filter(|full| full.finding.class == Class::Blocking).count().to_string(),
             words(landing.reasons.iter().map(|reason| reason.code)),
         ];
         sheet.write_record(row.map(|cell| defused(&cell)))?;

@@ -1,10 +1,11 @@
 //! An audit for a terminal.
 
-use scanseal_schemas::audit::{Audit, Landing};
+use scanseal_schemas::audit::{FullAudit, FullLanding};
+use scanseal_schemas::verdict::full::AddedNoteCode;
 
 use super::{Page, count};
 
-pub(crate) fn render(audit: &Audit) -> Page {
+pub(crate) fn render(audit: &FullAudit) -> Page {
     let mut page = Page::default();
     let bad = audit.landings.iter().filter(|landing| !landing.grade.is_good()).count();
     let all = format!("{} on {} of {}", count(audit.landings.len(), "landing"), audit.branch, audit.repository);
@@ -39,7 +40,7 @@ pub(crate) fn render(audit: &Audit) -> Page {
     page
 }
 
-fn landing(page: &mut Page, landing: &Landing) {
+fn landing(page: &mut Page, landing: &FullLanding) {
     let Some((last, inner)) = landing.commits.split_last() else { return };
     let (text, style) = (&landing.last_commit, if landing.grade.is_good() { Page::GOOD } else { Page::BAD });
     let pr = landing.pr.map_or(String::new(), |number| format!("#{number}"));
@@ -47,4 +48,9 @@ fn landing(page: &mut Page, landing: &Landing) {
     page.lead(style, format_args!("{:<14}", landing.grade), line);
     page.list("", inner.iter().rev().map(|commit| format!("   {}  not scanned on its own", commit.short())));
     page.list("", landing.reasons.iter().map(|reason| format!("   {}: {}", reason.code, reason.message)));
+    let unscanned = landing.notes.iter().filter(|note| note.code == AddedNoteCode::ScopeUnscanned.into());
+    page.list(
+        "",
+        Vec::from_iter(unscanned.flat_map(|note| &note.paths).map(|path| format!("   landed unscanned: {path}"))),
+    );
 }

@@ -3,7 +3,8 @@
 use std::fmt::{Display, Write as _};
 
 use scanseal_schemas::inert;
-use scanseal_schemas::verdict::{Class, Code, Report};
+use scanseal_schemas::verdict::full::FullReport;
+use scanseal_schemas::verdict::{Class, Code};
 
 use super::place;
 
@@ -14,7 +15,7 @@ const LONGEST_CELL: usize = 300;
 const SUMMARY_BYTES: usize = 900 << 10;
 
 /// Workflow commands that put the reasons on the run's page, and each blocking finding on its line.
-pub(crate) fn annotations(report: &Report) -> String {
+pub(crate) fn annotations(report: &FullReport) -> String {
     let reasons = report.reasons.iter().filter(|reason| reason.code != Code::FindingBlocking);
     let reasons = reasons.map(|reason| {
         format!(
@@ -23,12 +24,15 @@ pub(crate) fn annotations(report: &Report) -> String {
             data(format_args!("{} {}", reason.message, reason.hint))
         )
     });
-    let findings = report.findings.iter().filter(|finding| finding.class == Class::Blocking).map(|finding| {
-        let file = finding.path.as_ref().map(|path| format!("file={},", property(path))).unwrap_or_default();
-        let line = finding.line.map(|line| format!("line={line},")).unwrap_or_default();
-        let title = property(format_args!("{} {} ({})", finding.scanner, finding.rule, finding.severity));
-        format!("::error {file}{line}title={title}::{}\n", data(&finding.title))
-    });
+    let findings =
+        report.findings.iter().map(|full| &full.finding).filter(|finding| finding.class == Class::Blocking).map(
+            |finding| {
+                let file = finding.path.as_ref().map(|path| format!("file={},", property(path))).unwrap_or_default();
+                let line = finding.line.map(|line| format!("line={line},")).unwrap_or_default();
+                let title = property(format_args!("{} {} ({})", finding.scanner, finding.rule, finding.severity));
+                format!("::error {file}{line}title={title}::{}\n", data(&finding.title))
+            },
+        );
     reasons.chain(findings).take(MOST_ANNOTATIONS).collect()
 }
 
@@ -41,7 +45,7 @@ fn property(text: impl Display) -> String {
 }
 
 /// Markdown for `GITHUB_STEP_SUMMARY`.
-pub(crate) fn summary(report: &Report) -> String {
+pub(crate) fn summary(report: &FullReport) -> String {
     let mut page = format!("## scanseal: {}\n\n{}\n", report.verdict, cell(&report.summary));
     let files = |paths: &[scanseal_schemas::RepoPath]| {
         paths.iter().take(MOST_ROWS).map(ToString::to_string).collect::<Vec<_>>().join(", ")
@@ -60,15 +64,16 @@ pub(crate) fn summary(report: &Report) -> String {
     table(&mut page, ["Reason", "What", "Values", "Files", "Next"], reasons);
     let notes = report.notes.iter().map(|note| [note.code.to_string(), note.message.clone(), files(&note.paths)]);
     table(&mut page, ["Note", "What", "Files"], notes);
-    let findings = report.findings.iter().map(|found| {
+    let findings = report.findings.iter().map(|full| &full.finding).map(|found| {
         let (at, what) = (place(found.path.as_ref(), found.line), format!("{}: {}", found.rule, found.title));
         [at, found.severity.to_string(), found.class.to_string(), what, found.fingerprint.clone()]
     });
     table(&mut page, ["Finding", "Severity", "Class", "What", "Fingerprint"], findings);
     let mut coverage: Vec<_> = report.files.iter().collect();
-    coverage.sort_by_key(|file| file.covered);
-    let coverage =
-        coverage.into_iter().map(|file| [file.path.to_string(), file.scanner.clone(), super::verdict::evidence(file)]);
+    coverage.sort_by_key(|full| full.file.covered);
+    let coverage = coverage
+        .into_iter()
+        .map(|full| [full.file.path.to_string(), full.file.scanner.clone(), super::verdict::evidence(full)]);
     table(&mut page, ["File", "Scanner", "Evidence"], coverage);
     let receipts = report.receipts.iter().map(|one| [one.digest.clone(), one.scanner.clone(), one.signer.clone()]);
     table(&mut page, ["Receipt", "Scanner", "Signer"], receipts);

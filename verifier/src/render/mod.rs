@@ -5,14 +5,19 @@ pub(crate) mod audit_html;
 pub(crate) mod audit_text;
 pub(crate) mod github;
 mod page;
+pub(crate) mod sarif;
 mod verdict;
 
 pub use page::Page;
-pub use verdict::{reasons, verdict};
+pub use verdict::reasons;
+#[doc(hidden)]
+pub use verdict::{Detail, full_verdict};
+
+pub use crate::compat::verdict;
 
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    scanseal_schemas::count(number, noun)
 }
 
 /// `src/a.py:12`, as far as it is known.

@@ -126,13 +126,23 @@ impl Definition {
         self.format != OutputFormat::Sarif
     }
 
+    /// Whether it is given other files than a scanner that sees only the change.
+    pub fn has_own_scope(&self) -> bool {
+        self.reads_prose || self.sees != Sees::Change
+    }
+
     /// Whether output from a tool of this name, spelled as [`tool_name`] does, is this scanner's.
     pub fn is_called(&self, tool: &str) -> bool {
         self.name() == tool || self.tool_names.iter().any(|name| name == tool)
     }
 
-    /// Whether the scanner takes settings from this file.
+    /// Whether the scanner takes settings from this file. Case is ignored, as some file systems ignore it.
     pub fn is_configured_by(&self, path: &RepoPath) -> bool {
+        self.names_as_configuration(path)
+            || self.names_as_configuration(&RepoPath::new(path.as_bytes().to_ascii_lowercase()))
+    }
+
+    fn names_as_configuration(&self, path: &RepoPath) -> bool {
         self.configuration.as_ref().is_some_and(|patterns| patterns.matches(path))
             || self.global_configuration.matches(path)
             || self.shared_configuration.iter().any(|shared| shared.paths.matches(path))

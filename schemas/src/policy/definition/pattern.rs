@@ -1,6 +1,6 @@
 //! Regular expressions in a scanner's definition.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use regex::bytes::Regex;
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use serde::Deserialize;
 #[schemars(with = "String")]
 pub struct TextPattern {
     source: String,
-    compiled: OnceLock<Result<Regex, String>>,
+    compiled: Arc<OnceLock<Result<Regex, String>>>,
 }
 
 impl TextPattern {
@@ -35,6 +35,6 @@ impl TextPattern {
 
 impl From<String> for TextPattern {
     fn from(source: String) -> Self {
-        Self { source, compiled: OnceLock::new() }
+        Self { source, compiled: Arc::default() }
     }
 }

@@ -1,11 +1,10 @@
 //! Probes: known-bad text that is appended to a copy of a file, and that the scanner must report.
 
-use std::borrow::Cow;
-
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::content::lossy_text;
 use crate::policy::Patterns;
 
 /// One kind of file, and the text that must be reported in it.
@@ -39,7 +38,7 @@ impl Probe {
     /// The bytes to add to a file, in its own encoding and line endings. A scanner that cannot read those must not be
     /// able to skip to a probe that it can.
     pub fn bytes_after(&self, content: &[u8], number: usize) -> Vec<u8> {
-        let text = decoded(content);
+        let text = lossy_text(content);
         let ending = line_ending(&text);
         let mut added = String::new();
         if !text.ends_with(['\n', '\r']) {
@@ -57,14 +56,10 @@ impl Probe {
 
     /// The line, counted from 1, on which a probe starts in a file with this content.
     pub fn first_line_after(content: &[u8]) -> u64 {
-        let text = decoded(content);
+        let text = lossy_text(content);
         let last_of_ending = if line_ending(&text) == "\r" { '\r' } else { '\n' };
         text.split_terminator(last_of_ending).count() as u64 + 1
     }
-}
-
-fn decoded(content: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(content).0
 }
 
 /// The ending of the last line that has one.

@@ -2,8 +2,9 @@
 
 use maud::{Markup, html};
 use scanseal_schemas::RepoPath;
-use scanseal_schemas::audit::Landing;
-use scanseal_schemas::verdict::{FileCoverage, Finding, Note, Reason, ReceiptSummary};
+use scanseal_schemas::audit::FullLanding;
+use scanseal_schemas::verdict::full::{FullCoverage, FullFinding, FullNote};
+use scanseal_schemas::verdict::{Reason, ReceiptSummary};
 
 use super::{badge, text};
 use crate::render::place;
@@ -11,11 +12,11 @@ use crate::render::place;
 /// One vendored library must not make the page too large to open.
 const LONGEST_LIST: usize = 200;
 
-pub(super) fn anchor(landing: &Landing) -> String {
+pub(super) fn anchor(landing: &FullLanding) -> String {
     landing.commits.last().map(ToString::to_string).unwrap_or_default()
 }
 
-pub(super) fn render(landing: &Landing) -> Markup {
+pub(super) fn render(landing: &FullLanding) -> Markup {
     let Some((last, inner)) = landing.commits.split_last() else { return html! {} };
     let commit = &landing.last_commit;
     let pr = landing.pr.filter(|pr| !commit.subject.ends_with(&format!("(#{pr})")));
@@ -74,11 +75,11 @@ fn reason(reason: &Reason) -> Markup {
     }
 }
 
-fn note(note: &Note) -> Markup {
+fn note(note: &FullNote) -> Markup {
     html! { code.tag { (note.code) } " " (text(&note.message)) " " (paths(&note.paths)) }
 }
 
-fn finding(finding: &Finding) -> Markup {
+fn finding(FullFinding { finding, .. }: &FullFinding) -> Markup {
     html! {
         strong { (finding.severity) ", " (finding.class) } " " (text(&finding.title)) " "
         code { (text(place(finding.path.as_ref(), finding.line))) } " "
@@ -97,8 +98,9 @@ fn receipt(receipt: &ReceiptSummary) -> Markup {
     }
 }
 
-fn file(file: &FileCoverage) -> Markup {
-    let evidence: Vec<_> = file.evidence.iter().map(|source| source.as_str()).collect();
+fn file(FullCoverage { file, probed }: &FullCoverage) -> Markup {
+    let evidence: Vec<_> =
+        file.evidence.iter().map(|source| source.as_str()).chain(probed.then_some("probed")).collect();
     html! {
         code { (text(&file.path)) } " "
         @if !file.covered { strong { "not covered by " (text(&file.scanner)) } }

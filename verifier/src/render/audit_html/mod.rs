@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use scanseal_schemas::audit::{Audit, Grade, PolicyChange};
+use scanseal_schemas::audit::{FullAudit, Grade, PolicyChange};
 use scanseal_schemas::{Sha256, inert};
 
 use super::count;
@@ -17,7 +17,7 @@ const SCRIPT: &str = include_str!("filter.js");
 /// The browser lays out landings this many at a time, as they come into view.
 const BATCH: usize = 100;
 
-pub(crate) fn render(audit: &Audit) -> String {
+pub(crate) fn render(audit: &FullAudit) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -84,7 +84,7 @@ fn badge(grade: Grade) -> Markup {
     html! { span.badge { i.mark aria-hidden="true" { (legend(grade).0) } (grade) } }
 }
 
-fn header(audit: &Audit) -> Markup {
+fn header(audit: &FullAudit) -> Markup {
     let bad = audit.landings.iter().filter(|landing| !landing.grade.is_good()).count();
     let all = count(audit.landings.len(), "landing");
     html! {
@@ -108,7 +108,7 @@ fn header(audit: &Audit) -> Markup {
     }
 }
 
-fn totals(audit: &Audit) -> Markup {
+fn totals(audit: &FullAudit) -> Markup {
     html! {
         section #totals {
             @for (title, is_good) in [("Accounted for", true), ("Not accounted for", false)] {
@@ -129,7 +129,7 @@ fn totals(audit: &Audit) -> Markup {
     }
 }
 
-fn landings(audit: &Audit) -> Markup {
+fn landings(audit: &FullAudit) -> Markup {
     html! {
         section {
             h2 { "Landings " small { "newest first" } }
@@ -175,7 +175,7 @@ fn policy_changes(changes: &[PolicyChange]) -> Markup {
     }
 }
 
-fn log(audit: &Audit) -> Markup {
+fn log(audit: &FullAudit) -> Markup {
     html! {
         section #log {
             h2 { "The log's checkpoint" }

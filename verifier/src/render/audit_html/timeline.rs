@@ -1,7 +1,7 @@
 //! Every landing as one mark, a month to a row.
 
 use maud::{Markup, html};
-use scanseal_schemas::audit::Landing;
+use scanseal_schemas::audit::FullLanding;
 
 use super::landing::anchor;
 use super::{legend, text};
@@ -9,7 +9,7 @@ use super::{legend, text};
 /// Past this many landings, the good ones shrink so that the others stand out.
 const ROOMY: usize = 500;
 
-pub(super) fn render(newest_first: &[Landing]) -> Markup {
+pub(super) fn render(newest_first: &[FullLanding]) -> Markup {
     html! {
         section {
             h2 { "Timeline " small { "oldest first; choose a mark to see its landing" } }
@@ -24,7 +24,7 @@ pub(super) fn render(newest_first: &[Landing]) -> Markup {
 }
 
 /// The branch's order is kept, so a backdated commit stays in the month of the one before it.
-fn months(newest_first: &[Landing]) -> Vec<(String, Vec<&Landing>)> {
+fn months(newest_first: &[FullLanding]) -> Vec<(String, Vec<&FullLanding>)> {
     let mut months = Vec::<(String, Vec<_>)>::new();
     for landing in newest_first.iter().rev() {
         let month = landing.last_commit.committed_at.strftime("%Y-%m").to_string();
@@ -36,7 +36,7 @@ fn months(newest_first: &[Landing]) -> Vec<(String, Vec<&Landing>)> {
     months
 }
 
-fn mark(landing: &Landing) -> Markup {
+fn mark(landing: &FullLanding) -> Markup {
     let (grade, commit) = (landing.grade, &landing.last_commit);
     let label = format!("{grade}, {}: {}", commit.committed_at.strftime("%F"), text(&commit.subject));
     // The keyboard stops only at the landings that need a look.

@@ -1,0 +1,96 @@
+//! Which file a finding lies in, and how closely that concerns the change.
+
+use scanseal_schemas::RepoPath;
+use scanseal_schemas::manifest::{Entry, Manifest, Role, SourceClass};
+use scanseal_schemas::policy::definition::{Blocks, Definition};
+
+use super::message;
+use super::text::{Text, Texts};
+use crate::facts::{Filed, Location};
+
+/// How closely a place concerns the change, least first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Bearing {
+    Canary,
+    /// In no file that the scanner was given.
+    Outside,
+    Unchanged,
+    Changed,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Anchor<'a> {
+    pub(super) bearing: Bearing,
+    pub(super) place: Option<&'a Location>,
+    pub(super) entry: Option<&'a Entry>,
+    /// It may as well lie in another file, so nothing that is said of this one may excuse it.
+    pub(super) is_ambiguous: bool,
+}
+
+/// One tree that was scanned: the head's, or the merge base's.
+pub(super) struct Tree<'a> {
+    pub(super) scanner: &'a Definition,
+    pub(super) manifest: &'a Manifest,
+    pub(super) canary: Option<&'a RepoPath>,
+    pub(super) texts: Texts<'a>,
+}
+
+impl<'a> Tree<'a> {
+    /// The first of a finding's places that concerns the change most. A flow that only passes through changed code
+    /// concerns it too, but no other related place can speak for a finding.
+    pub(super) fn anchor(&self, filed: &'a Filed) -> Anchor<'a> {
+        let own = filed.places.iter().map(|place| self.bind(filed, place));
+        let related = filed.related.iter().filter(|_| !filed.self_negating).map(|place| self.bind(filed, place));
+        let anchors = own.chain(related.filter(|anchor| anchor.bearing == Bearing::Changed));
+        closest(anchors).unwrap_or(Anchor { bearing: Bearing::Outside, place: None, entry: None, is_ambiguous: false })
+    }
+
+    /// Where a spelling fits several files, the snippet decides. Failing that, it counts against the change.
+    pub(super) fn bind(&self, filed: &Filed, place: &'a Location) -> Anchor<'a> {
+        let mut files: Vec<_> = place.candidates.iter().collect();
+        if let Some(line) = place.line.filter(|_| files.len() + place.namesakes.len() > 1) {
+            let fits =
+                |path: &&RepoPath| self.texts.get(path).is_none_or(|text| text.fits(line, place.snippet.as_deref()));
+            let fitting = [&place.candidates, &place.namesakes].map(|paths| Vec::from_iter(paths.iter().filter(fits)));
+            files = fitting.into_iter().find(|paths| !paths.is_empty()).unwrap_or(files);
+        }
+        let is_ambiguous = files.len() > 1;
+        let anchors = files.into_iter().map(|path| {
+            let entry = self.manifest.given_entry(path);
+            Anchor { bearing: self.bearing(filed, place, path, entry), place: Some(place), entry, is_ambiguous }
+        });
+        closest(anchors).unwrap_or(Anchor { bearing: Bearing::Outside, place: Some(place), entry: None, is_ambiguous })
+    }
+
+    /// The text and the lines that an anchor points at, unless its line says nothing. Scanners put an advisory on
+    /// line 1 of the lock file, or on a package's whole record.
+    pub(super) fn lines(&self, filed: &Filed, anchor: &Anchor) -> Option<(&Text<'a>, u64, u64)> {
+        let first = anchor.place?.line?;
+        let last = anchor.place?.end_line.unwrap_or(first);
+        let entry = anchor.entry?;
+        let is_placeholder = last == 1 && entry.class == SourceClass::Dependencies && !self.scanner.reads_prose;
+        let is_useful = !is_placeholder && !message::is_advisory(self.scanner, filed);
+        self.texts.get(&entry.path).filter(|_| is_useful).map(|text| (text, first, last))
+    }
+
+    /// Whether the flagged lines changed. When in doubt, as with no line or one that the file lacks, they did.
+    pub(super) fn is_touched(&self, filed: &Filed, anchor: &Anchor) -> bool {
+        self.lines(filed, anchor).and_then(|(text, first, last)| text.is_touched(first, last)).unwrap_or(true)
+    }
+
+    fn bearing(&self, filed: &Filed, place: &'a Location, path: &RepoPath, entry: Option<&'a Entry>) -> Bearing {
+        let anchor = Anchor { bearing: Bearing::Changed, place: Some(place), entry, is_ambiguous: false };
+        match entry.map(|entry| entry.role) {
+            Some(Role::Admitted) if self.scanner.blocks != Blocks::ChangedLines => Bearing::Changed,
+            Some(Role::Admitted) if self.is_touched(filed, &anchor) => Bearing::Changed,
+            Some(Role::Admitted | Role::Context) => Bearing::Unchanged,
+            None if self.canary == Some(path) => Bearing::Canary,
+            // It was never given a deleted or excluded file, so it has scanned something else.
+            Some(Role::Deleted | Role::Excluded) | None => Bearing::Outside,
+        }
+    }
+}
+
+fn closest<'a>(anchors: impl Iterator<Item = Anchor<'a>>) -> Option<Anchor<'a>> {
+    anchors.reduce(|best, next| if next.bearing > best.bearing { next } else { best })
+}

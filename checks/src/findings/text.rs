@@ -1,0 +1,204 @@
+//! The lines of a file that a finding points at.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use scanseal_schemas::RepoPath;
+use scanseal_schemas::content::has_plain_lines;
+use scanseal_schemas::manifest::{Manifest, SourceClass};
+use scanseal_schemas::policy::definition::{Definition, NotebookLines};
+use serde_json::Value;
+
+use crate::facts::Source;
+
+/// A `v1:` fingerprint covers no more lines, and a statement is followed no further.
+const MOST_LINES: usize = 200;
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+pub(super) type Texts<'a> = BTreeMap<&'a RepoPath, Text<'a>>;
+
+pub(super) fn texts<'a>(
+    sources: &'a BTreeMap<RepoPath, Source>,
+    manifest: &Manifest,
+    scanner: &Definition,
+) -> Texts<'a> {
+    let is_code = |path| manifest.entry(path).is_some_and(|entry| entry.class == SourceClass::Code);
+    sources.iter().map(|(path, source)| (path, Text::of(path, source, is_code(path), scanner))).collect()
+}
+
+/// Lines without the indentation and endings that a formatter may change.
+type Lines<'a> = Vec<Cow<'a, [u8]>>;
+
+pub(super) struct Text<'a> {
+    /// The file's lines, if only a line feed ends them.
+    plain: Option<Lines<'a>>,
+    /// If the scanner's line numbers may not be those of `plain`, each way in which it may have counted.
+    other_numberings: Vec<Lines<'a>>,
+    hunks: Option<&'a [Range<usize>]>,
+    is_code: bool,
+}
+
+impl<'a> Text<'a> {
+    fn of(path: &RepoPath, source: &'a Source, is_code: bool, scanner: &Definition) -> Self {
+        let content = &source.text[..];
+        let by_line_feed = || content.split(|&byte| byte == b'\n').map(|line| line.trim_ascii().into()).collect();
+        let plain = has_plain_lines(content).then(by_line_feed);
+        // A secret scanner reads a notebook as it reads any other file.
+        let counts_file_lines =
+            scanner.notebook_lines.map_or(scanner.reads_prose, |lines| lines == NotebookLines::File);
+        let is_notebook = path.as_bytes().to_ascii_lowercase().ends_with(b".ipynb") && !counts_file_lines;
+        let other_numberings = if is_notebook {
+            notebook_numberings(content, scanner)
+        } else if plain.is_none() {
+            // Python also ends a line at a lone carriage return, and JavaScript at U+2028 and U+2029.
+            let text = String::from_utf8_lossy(content).replace("\r\n", "\n");
+            let endings: [&[char]; 3] = [&['\n'], &['\n', '\r'], &['\n', '\r', '\u{2028}', '\u{2029}']];
+            endings.map(|ends| owned(text.split(ends))).into()
+        } else {
+            Vec::new()
+        };
+        Self { plain, other_numberings, hunks: source.hunks.as_deref(), is_code: is_code || is_notebook }
+    }
+
+    /// The lines `first..=last`, counted from 1, as a `v1:` fingerprint takes them.
+    pub(super) fn flagged(&self, first: u64, last: u64) -> Option<Vec<u8>> {
+        let lines = self.plain.as_ref()?;
+        let range = within(lines, first, last)?;
+        Some(lines[range.start..range.end.min(range.start + MOST_LINES)].join(&b'\n'))
+    }
+
+    /// The flagged lines, to the end of the call that they open, since many scanners flag only its first line. Where
+    /// the numbering is in doubt, it holds what each numbering gives, so that an edit shows under any of them.
+    pub(super) fn statement(&self, first: u64, last: u64) -> Option<Vec<u8>> {
+        let mut readings: Vec<_> = self.numberings().filter_map(|lines| self.read(lines, first, last)).collect();
+        readings.dedup();
+        (!readings.is_empty()).then(|| readings.join(&b'\n'))
+    }
+
+    /// Whether the statement is more than, or other than, what a `v1:` fingerprint covers.
+    pub(super) fn outruns_flagged(&self, first: u64, last: u64) -> bool {
+        let Some(lines) = self.trusted_lines() else { return true };
+        within(lines, first, last)
+            .is_none_or(|range| range.len() > MOST_LINES || self.extend(lines, range.clone()) != range)
+    }
+
+    /// The first line of each place, `span` lines longer than one, that has these flagged lines.
+    pub(super) fn places_of(&self, flagged: &[u8], span: u64) -> Vec<u64> {
+        let lines = (1..).zip(self.plain.iter().flatten());
+        let starts = lines.filter(|(_, line)| flagged.starts_with(line)).map(|(number, _)| number);
+        starts
+            .filter(|&first| self.flagged(first, first.saturating_add(span)).is_some_and(|own| own == flagged))
+            .collect()
+    }
+
+    /// Whether the statement was added or lies next to a removal. `None` if the line numbers cannot be trusted.
+    pub(super) fn is_touched(&self, first: u64, last: u64) -> Option<bool> {
+        let lines = self.trusted_lines()?;
+        let range = within(lines, first, last)
+            .filter(|range| range.start + 1 < lines.len() || !lines[range.start].is_empty())?;
+        let range = self.extend(lines, range);
+        let reach = |hunk: &Range<usize>| {
+            if hunk.is_empty() { hunk.start.saturating_sub(1)..hunk.end + 1 } else { hunk.clone() }
+        };
+        let hunks = self.hunks?;
+        let next = hunks.partition_point(|hunk| reach(hunk).end <= range.start);
+        Some(hunks.get(next).is_some_and(|hunk| reach(hunk).start < range.end))
+    }
+
+    /// One line, for a person to read.
+    pub(super) fn line(&self, number: u64) -> Option<String> {
+        let lines = self.numberings().find(|lines| within(lines, number, number).is_some())?;
+        let line = &lines[within(lines, number, number)?.start];
+        Some(String::from_utf8_lossy(&line[..line.len().min(1000)]).into_owned())
+    }
+
+    /// Whether the file has the line, and has the snippet's first line near it. Some scanners add a little context.
+    pub(super) fn fits(&self, line: u64, snippet: Option<&[u8]>) -> bool {
+        let Some(flagged) = self.statement(line, line) else { return false };
+        let mut parts = snippet.unwrap_or_default().split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        parts.find(|part| !part.is_empty()).is_none_or(|part| flagged.windows(part.len()).any(|window| window == part))
+    }
+
+    fn trusted_lines(&self) -> Option<&Lines<'a>> {
+        self.plain.as_ref().filter(|_| self.other_numberings.is_empty())
+    }
+
+    fn numberings(&self) -> impl Iterator<Item = &Lines<'a>> {
+        self.trusted_lines().into_iter().chain(&self.other_numberings)
+    }
+
+    fn read(&self, lines: &Lines, first: u64, last: u64) -> Option<Vec<u8>> {
+        let statement = lines[self.extend(lines, within(lines, first, last)?)].iter();
+        let unmarked = statement.map(|line| line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii());
+        Some(unmarked.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(&b'\n')).filter(|text| !text.is_empty())
+    }
+
+    /// Follows an open `(` or `[`, and a final backslash. An open `{` starts a body, which is not the statement.
+    fn extend(&self, lines: &Lines, flagged: Range<usize>) -> Range<usize> {
+        if !self.is_code {
+            return flagged;
+        }
+        let mut open = Vec::new();
+        for (index, line) in lines.iter().enumerate().take(flagged.end + MOST_LINES).skip(flagged.start) {
+            track_brackets(line, &mut open);
+            if index + 1 == flagged.end && open.contains(&b'{') {
+                break;
+            }
+            if index + 1 >= flagged.end && open.is_empty() && !line.ends_with(b"\\") {
+                return flagged.start..index + 1;
+            }
+        }
+        flagged
+    }
+}
+
+/// The indices of the lines `first..=last`, if there is a line `first`.
+fn within(lines: &Lines, first: u64, last: u64) -> Option<Range<usize>> {
+    let start = usize::try_from(first.checked_sub(1)?).ok().filter(|&start| start < lines.len())?;
+    Some(start..usize::try_from(last.max(first)).unwrap_or(usize::MAX).min(lines.len()))
+}
+
+/// Keeps the brackets that are open after a line. Those in quotes and comments do not count.
+fn track_brackets(line: &[u8], open: &mut Vec<u8>) {
+    let mut quote = None;
+    let mut bytes = line.iter().copied().peekable();
+    while let Some(byte) = bytes.next() {
+        match (quote, byte) {
+            (_, b'\\') => drop(bytes.next()),
+            (Some(closing), _) => quote = quote.filter(|_| byte != closing),
+            (None, b'"' | b'\'' | b'`') => quote = Some(byte),
+            (None, b'#') => return,
+            (None, b'/') if bytes.peek() == Some(&b'/') => return,
+            (None, b'(' | b'[' | b'{') => open.push(byte),
+            (None, b')' | b']' | b'}') => drop(open.pop()),
+            (None, _) => {}
+        }
+    }
+}
+
+/// The code cells joined by newlines. Unless the scanner is known to count so, also the file's own lines of code.
+fn notebook_numberings(content: &[u8], scanner: &Definition) -> Vec<Lines<'static>> {
+    let notebook: Value =
+        serde_json::from_slice(content.strip_prefix(BYTE_ORDER_MARK).unwrap_or(content)).unwrap_or_default();
+    let cells = notebook["cells"].as_array().into_iter().flatten().filter(|cell| cell["cell_type"] == "code");
+    let source = |cell: &Value| match &cell["source"] {
+        Value::Array(parts) => parts.iter().filter_map(Value::as_str).collect(),
+        whole => whole.as_str().unwrap_or_default().to_owned(),
+    };
+    let code = cells.map(source).collect::<Vec<String>>().join("\n");
+    let mut numberings = vec![owned(code.split('\n'))];
+    if scanner.notebook_lines.is_none() {
+        // A line of a cell's source is a JSON string by itself. The lines of the notebook's structure are left blank.
+        let text = String::from_utf8_lossy(content);
+        let in_a_cell =
+            |line: &str| serde_json::from_str::<String>(line.trim().trim_end_matches(',')).unwrap_or_default();
+        let lines: Vec<_> = text.split('\n').map(in_a_cell).collect();
+        numberings.push(owned(lines.iter().map(String::as_str)));
+    }
+    numberings
+}
+
+fn owned<'a>(lines: impl Iterator<Item = &'a str>) -> Lines<'static> {
+    lines.map(|line| line.trim().as_bytes().to_vec().into()).collect()
+}

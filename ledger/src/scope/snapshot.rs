@@ -1,0 +1,79 @@
+//! Uncommitted work as a commit, whose objects lie outside the repository so that nothing is left behind.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Commit, Error, Git, GitPlace};
+
+/// Which uncommitted work a snapshot takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Uncommitted {
+    /// Staged, unstaged and new files, but not those that git ignores.
+    WorkTree,
+    /// What `git commit` would commit.
+    Staged,
+}
+
+#[doc(hidden)]
+impl Git {
+    /// Whether there are changed or new files that no commit holds.
+    pub fn has_uncommitted_work(&self) -> Result<bool, Error> {
+        let status = || self.ask(&["--no-optional-locks", "status", "--porcelain"]);
+        Ok(self.has_work_tree()? && status()?.is_some_and(|listing| !listing.is_empty()))
+    }
+
+    pub fn has_work_tree(&self) -> Result<bool, Error> {
+        Ok(self.ask(&["rev-parse", "--is-inside-work-tree"])?.as_deref() == Some("true"))
+    }
+
+    /// Commits the uncommitted work on top of `HEAD`. The new objects go to `scratch`, so only the `Git` that is
+    /// returned can read them. With no such work, the commit is `HEAD` itself.
+    pub fn snapshot(&self, what: Uncommitted, scratch: &Path) -> Result<(Git, Commit), Error> {
+        let head = self.commit("HEAD")?;
+        let objects = scratch.join("objects");
+        let index = scratch.join("index");
+        let own_objects = self.git_path("objects")?;
+        let own_index = self.git_path("index")?;
+        let prepare = || -> std::io::Result<()> {
+            fs::create_dir_all(objects.join("info"))?;
+            fs::write(objects.join("info/alternates"), own_objects.as_os_str().as_encoded_bytes())?;
+            if own_index.exists() {
+                fs::copy(&own_index, &index)?;
+                // git takes a file that is older than the index for unchanged, so the copy must not look newer.
+                fs::File::options().write(true).open(&index)?.set_modified(own_index.metadata()?.modified()?)?;
+            }
+            Ok(())
+        };
+        prepare().map_err(|cause| Error::Write { path: scratch.into(), cause })?;
+
+        let git = GitPlace { objects: Some(objects), ..self.place() }.open()?;
+        let lfs = format!("lfs.storage={}", scratch.join("lfs").display());
+        let run = |arguments: &[&str]| {
+            let mut command = git.place().command();
+            command.env("GIT_INDEX_FILE", &index);
+            for role in ["AUTHOR", "COMMITTER"] {
+                command.env(format!("GIT_{role}_NAME"), "scanseal").env(format!("GIT_{role}_EMAIL"), "");
+            }
+            command.args(["-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", &lfs]).args(arguments);
+            git.succeed(command)
+        };
+        if what == Uncommitted::WorkTree {
+            run(&["add", "--all", "--", ":/"])?;
+        }
+        let tree = run(&["write-tree"])?;
+        if tree == head.revision.tree.to_string() {
+            return Ok((git, head));
+        }
+        // While a merge is being committed, what it brings in is not part of the change.
+        let parents = [Some(head), git.find_commit("MERGE_HEAD")?].into_iter().flatten();
+        let parents: Vec<_> = parents.map(|parent| parent.revision.commit.to_string()).collect();
+        let mut arguments = vec!["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", &tree];
+        arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+        let commit = git.commit(&run(&arguments)?)?;
+        Ok((git, commit))
+    }
+
+    fn git_path(&self, name: &str) -> Result<PathBuf, Error> {
+        Ok(self.ask(&["rev-parse", "--path-format=absolute", "--git-path", name])?.unwrap_or_default().into())
+    }
+}

@@ -1,0 +1,71 @@
+//! One start of a scanner on one tree: the head's, the merge base's, or the probed one.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use scanseal_scanners::strix;
+use scanseal_schemas::policy::definition::{Launch, OutputTo};
+use scanseal_schemas::receipt::FileKind;
+use scanseal_schemas::{RepoPath, to_json};
+
+use crate::Workspace;
+use crate::command::Placeholders;
+use crate::confine::Confinement;
+use crate::outputs::{Output, Outputs};
+use crate::process::{Interrupts, Supervision, supervise};
+use crate::recorder::Seen;
+
+/// All that a scanner's starts have in common. It holds no repository, so threads can share it.
+pub(crate) struct Starter<'a> {
+    pub(crate) words: &'a [OsString],
+    pub(crate) launch: &'a Launch,
+    pub(crate) workspace: &'a Workspace,
+    pub(crate) cwd: &'a Path,
+    pub(crate) nonce: &'a str,
+    pub(crate) confinement: Option<&'a Confinement>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) interrupts: &'a Interrupts,
+}
+
+impl<'a> Starter<'a> {
+    /// Makes the new folders of a start that must cover `files` of `tree`.
+    pub(crate) fn prepare(&self, tree: &'a Path, files: &[RepoPath]) -> Result<Placeholders<'a>> {
+        let list = self.workspace.new_folder("list")?.join("files.json");
+        fs::write(&list, to_json(&files)).with_context(|| format!("could not write {}", list.display()))?;
+        Ok(Placeholders {
+            scope: tree,
+            out: self.workspace.new_folder("out")?,
+            files: list,
+            instruction: strix::instruction(self.nonce, files),
+            cwd: self.cwd,
+        })
+    }
+
+    /// With `console_prefix`, the scanner's console is shown on stderr behind it.
+    pub(crate) fn start(&self, values: &Placeholders, console_prefix: Option<&str>) -> Result<Seen> {
+        let mut command = values.command(self.words, self.launch);
+        if self.confinement.is_some() {
+            // Nothing new can be made in a folder that lies above the key, and the usual one may.
+            command.env("TMPDIR", self.workspace.new_folder("tmp")?);
+        }
+        let stdout = (self.launch.output == OutputTo::Stdout).then(|| File::create_new(values.sarif())).transpose()?;
+        let how = Supervision {
+            confinement: self.confinement,
+            timeout: self.timeout,
+            interrupts: self.interrupts,
+            stdout: stdout.as_ref(),
+            console_prefix,
+        };
+        let started_at = Timestamp::now();
+        let (ending, console) = supervise(command, &how)?;
+        let mut outputs = Outputs::search(&values.out);
+        if values.report().symlink_metadata().is_ok() {
+            outputs.files.push(Output { path: values.report(), kind: FileKind::Report, is_given: false });
+        }
+        Ok(Seen { started_at, ending, console: Some(console), outputs })
+    }
+}

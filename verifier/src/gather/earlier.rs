@@ -1,0 +1,93 @@
+//! What the ledger holds of other scans.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow};
+use scanseal_checks::facts::{EarlierFindings, EarlierScan, Scan};
+use scanseal_ledger::store::Entry;
+use scanseal_schemas::Sha256;
+use scanseal_schemas::policy::definition::Definition;
+use scanseal_schemas::receipt::{Contents, Receipt, layout};
+use scanseal_schemas::verdict::Reason;
+
+use super::Gatherer;
+use super::bound::{BoundFiles, is_pruned};
+use super::findings::Reading;
+use crate::{Authentic, History};
+
+impl Gatherer<'_> {
+    pub(super) fn later_attempts(&self, receipt: &Receipt) -> Result<Vec<(Sha256, u64)>> {
+        let Some((history, run)) = self.history.zip(receipt.run.as_ref()) else { return Ok(Vec::new()) };
+        let mut later = Vec::new();
+        for entry in history.of_run(&run.id) {
+            let attempt = entry.run.as_ref().map_or(0, |run| run.attempt);
+            let is_the_same_scan = (entry.pr, &entry.scanner) == (receipt.pr, &receipt.scanner.name);
+            if is_the_same_scan && attempt > run.attempt && self.authenticate(entry, history)?.is_some() {
+                later.push((entry.digest, attempt));
+            }
+        }
+        Ok(later)
+    }
+
+    pub(super) fn earlier_scans(&self, receipt: &Receipt, digest: Sha256, scan: &Scan) -> Result<Vec<EarlierScan>> {
+        let Some(history) = self.history else { return Ok(Vec::new()) };
+        // A scan that only a deletion called for has no admitted file to be found by.
+        let mut entries: BTreeMap<_, _> =
+            history.of_change_with_findings(receipt.change.change_set).map(|entry| (entry.index, entry)).collect();
+        for (path, blob) in scan.manifest.admitted().filter_map(|entry| Some((&entry.path, entry.blob?))) {
+            entries.extend(history.with_findings(path, blob)?.into_iter().map(|entry| (entry.index, entry)));
+        }
+        let is_earlier = |entry: &&Entry| {
+            entry.digest != digest && entry.scanner == receipt.scanner.name && entry.ended_at <= receipt.ended_at
+        };
+        let mut earlier = Vec::new();
+        for entry in entries.into_values().filter(is_earlier) {
+            if let Some(other) = self.authenticate(entry, history)? {
+                earlier.push(self.earlier_scan(&other, &scan.scanner, &history.ledger.contents())?);
+            }
+        }
+        Ok(earlier)
+    }
+
+    fn earlier_scan(
+        &self,
+        authentic: &Authentic,
+        scanner: &Definition,
+        contents: &dyn Contents,
+    ) -> Result<EarlierScan> {
+        let receipt = authentic.receipt();
+        let files = BoundFiles::of(receipt, contents);
+        let mut scan = None;
+        if let Some((manifest, mut observed)) = files.manifest().zip(files.observed()) {
+            let findings = if receipt.files.iter().any(|file| file.of_try.is_some() && is_pruned(file, contents)) {
+                EarlierFindings::Pruned {
+                    set: receipt.findings,
+                    files: observed.flagged,
+                    findings: observed.flagged_findings,
+                }
+            } else {
+                // With no scan of the base left, each of its findings counts as new.
+                if receipt.files.iter().any(|file| file.is_in(layout::BASE_FILES) && is_pruned(file, contents)) {
+                    observed.base_scan = None;
+                }
+                let reading = Reading {
+                    case: self.case,
+                    receipt,
+                    scanner,
+                    manifest: &manifest,
+                    observed: &observed,
+                    contents: &files,
+                };
+                EarlierFindings::Kept(reading.reported(&mut reading.tries(), &reading.head_places())?)
+            };
+            scan = Some(EarlierScan { digest: authentic.digest(), manifest, findings });
+        }
+        let fault = files.faults_so_far().into_iter().next().map(|fault| Reason::from(fault).message);
+        scan.filter(|_| fault.is_none()).ok_or_else(|| anyhow!("the ledger is damaged: {}", fault.unwrap_or_default()))
+    }
+
+    /// An untrusted receipt can no more block a change than clear it.
+    fn authenticate(&self, entry: &Entry, history: &History) -> Result<Option<Authentic>> {
+        Ok(self.trust.authenticate(&history.ledger.bundle(entry.index)?).ok())
+    }
+}

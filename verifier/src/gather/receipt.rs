@@ -1,0 +1,160 @@
+//! The facts about one authentic receipt.
+
+use std::borrow::Cow;
+
+use anyhow::Result;
+use scanseal_checks::facts::{ArtifactFault, Logging, Position, ReceiptFacts, ScopeFault};
+use scanseal_ledger::log::check_inclusion;
+use scanseal_ledger::scope::{Revisions, Scope};
+use scanseal_schemas::bundle::Bundle;
+use scanseal_schemas::manifest::{Entry, Manifest, Role};
+use scanseal_schemas::proof::Proof;
+use scanseal_schemas::receipt::{Contents, Receipt, layout};
+
+use super::bound::{BoundFiles, unreadable};
+use super::{Gatherer, Landing, position};
+use crate::{Authentic, Evidence, History};
+
+impl Gatherer<'_> {
+    pub(super) fn open_receipt(
+        &self,
+        evidence: &Evidence,
+        bundle: &Bundle,
+        authentic: &Authentic,
+    ) -> Result<ReceiptFacts> {
+        let receipt = authentic.receipt();
+        let (position, scanned) = position::of_open(self.case, receipt)?;
+        let mut facts = self.receipt_alone(authentic, position)?;
+        facts.logging = self.logging(evidence, bundle)?;
+        let files = BoundFiles::of(receipt, &evidence.folder);
+        if let Some(scanned) = scanned
+            && let Some(manifest) = files.manifest()
+        {
+            facts.scope_fault = self.compare_scope(receipt, scanned, &manifest)?;
+            self.add_scan(&mut facts, manifest, files)?;
+        } else {
+            facts.artifact_faults = files.faults();
+        }
+        facts.artifact_faults.extend(unbound_files(receipt, evidence));
+        Ok(facts)
+    }
+
+    pub(super) fn landed_receipt(
+        &self,
+        landing: &Landing,
+        authentic: &Authentic,
+        contents: &dyn Contents,
+    ) -> Result<ReceiptFacts> {
+        let receipt = authentic.receipt();
+        let mut facts = self.receipt_alone(authentic, Position::Landed { foreign_configuration: Vec::new() })?;
+        let files = BoundFiles::of(receipt, contents);
+        let Some(manifest) = files.manifest() else {
+            return Ok(ReceiptFacts { artifact_faults: files.faults(), ..facts });
+        };
+        if !(landing.branch_once_was)(receipt.change.base) {
+            let foreign_configuration = position::foreign_configuration(self.case, receipt, &manifest)?;
+            facts.position = Position::Landed { foreign_configuration };
+        }
+        facts.scope_fault = self.compare_landed_scope(landing, receipt, &manifest)?;
+        self.add_scan(&mut facts, manifest, files)?;
+        Ok(facts)
+    }
+
+    fn receipt_alone(&self, authentic: &Authentic, position: Position) -> Result<ReceiptFacts> {
+        Ok(ReceiptFacts {
+            receipt: authentic.receipt().clone(),
+            digest: authentic.digest(),
+            summary: authentic.summary(),
+            logging: Logging::default(),
+            artifact_faults: Vec::new(),
+            position,
+            scope_fault: None,
+            later_attempts: self.later_attempts(authentic.receipt())?,
+            scan: None,
+        })
+    }
+
+    /// What was read counts only if every bound file then turns out to be the one that was signed.
+    fn add_scan(&self, facts: &mut ReceiptFacts, manifest: Manifest, files: BoundFiles) -> Result<()> {
+        let scanner = self.case.policy.definition(&facts.receipt.scanner.name).filter(|_| facts.scope_fault.is_none());
+        let scan = match scanner.and_then(|scanner| Some((scanner, files.observed()?))) {
+            Some((scanner, observed)) => Some(self.scan(&facts.receipt, scanner, manifest, observed, &files)?),
+            None => None,
+        };
+        facts.artifact_faults = files.faults();
+        facts.scan = scan.filter(|_| facts.artifact_faults.is_empty());
+        if let Some(scan) = &mut facts.scan {
+            scan.earlier = self.earlier_scans(&facts.receipt, facts.digest, scan)?;
+        }
+        Ok(())
+    }
+
+    /// The signed manifest must be the one that the verifier derives for the revisions that were scanned.
+    fn compare_scope(&self, receipt: &Receipt, scanned: Revisions, signed: &Manifest) -> Result<Option<ScopeFault>> {
+        let rules = self.case.rules(receipt.rules).for_scanner(&receipt.scanner.name);
+        let mut own = Cow::Borrowed(self.case.scope);
+        if (scanned, receipt.rules) != (own.revisions, own.manifest.rules) || rules.are_for_one_scanner() {
+            own = Cow::Owned(Scope::compute(self.case.git, scanned, &rules, None, &|_, _| {})?);
+        }
+        let claimed = &receipt.change;
+        if (claimed.head, claimed.merge_base, claimed.change_set) != (scanned.head, scanned.merge_base, own.change_set)
+        {
+            return Ok(Some(ScopeFault::OtherChange(own.change_set)));
+        }
+        let all = |manifest: &Manifest| manifest.files.iter().chain(&manifest.configuration).cloned().collect();
+        Ok((*signed != own.manifest).then(|| ScopeFault::OtherFiles { own: all(&own.manifest), signed: all(signed) }))
+    }
+
+    /// A change may land on another base, where the context is no longer what it was. So only its own files count.
+    fn compare_landed_scope(
+        &self,
+        landing: &Landing,
+        receipt: &Receipt,
+        signed: &Manifest,
+    ) -> Result<Option<ScopeFault>> {
+        let rules = self.case.rules(receipt.rules).for_scanner(&receipt.scanner.name);
+        let mut own = Cow::Borrowed(self.case.scope);
+        if receipt.rules != own.manifest.rules || rules.are_for_one_scanner() {
+            own = Cow::Owned(Scope::of_landing(self.case.git, own.revisions, landing.diff, &rules)?);
+        }
+        let without_context = |entry: &Entry| match entry.role {
+            Role::Context => entry.is_excluded().then(|| Entry { role: Role::Excluded, ..entry.clone() }),
+            _ => Some(entry.clone()),
+        };
+        let changed: Vec<_> = signed.files.iter().filter_map(without_context).collect();
+        let is_the_same = changed == own.manifest.files && signed.files.is_sorted_by(|a, b| a.path < b.path);
+        Ok((!is_the_same).then(|| ScopeFault::OtherFiles { own: own.manifest.files.clone(), signed: changed }))
+    }
+
+    fn logging(&self, evidence: &Evidence, bundle: &Bundle) -> Result<Logging> {
+        let mut logging = Logging { failure: evidence.logging_failure.clone(), ..Logging::default() };
+        if evidence.is_unsigned() {
+            return Ok(logging);
+        }
+        let mut logged = None;
+        if let Some(History { ledger, .. }) = self.history {
+            logged = ledger.find(&bundle.digest())?.map(|entry| ledger.proof(entry.index)).transpose()?;
+            logging.is_absent = logged.is_none();
+        }
+        let holds = |proof: Proof| {
+            let checkpoint = check_inclusion(&proof, bundle).map_err(|why| why.0)?;
+            self.trust.checkpoint(&checkpoint).map_err(|why| format!("its checkpoint is not accepted: {why}"))
+        };
+        if self.case.policy.ledger.origin.is_some() && logged.is_none_or(|proof| holds(proof).is_err()) {
+            logging.lacks_proof = evidence.proof().and_then(holds).err();
+        }
+        Ok(logging)
+    }
+}
+
+fn unbound_files(receipt: &Receipt, evidence: &Evidence) -> Option<ArtifactFault> {
+    let is_expected =
+        |name: &String| name == evidence.statement || name == layout::PROOF || receipt.file(name).is_some();
+    match evidence.folder.names() {
+        Ok(mut names) => {
+            names.retain(|name| !is_expected(name));
+            (!names.is_empty()).then_some(ArtifactFault::Unbound(names))
+        }
+        Err(error) => Some(unreadable("The evidence folder", error)),
+    }
+}
