@@ -36,7 +36,8 @@ pub(crate) fn check(facts: &Facts, tally: &mut Tally) -> bool {
             let message = format!("The ledger is not the policy's log, as its checkpoint is not accepted: {why}.");
             tally.object(Reason::new(Code::LedgerUnlogged, message, "Give --ledger the log that the policy names."));
         }
-        LedgerFacts::Consulted { is_mirror: false, .. } if demands.url.is_some() => {
+        // With no `origin` to go by, any job could make a local ledger that holds only the scan it likes.
+        LedgerFacts::Consulted { is_mirror: false, .. } if demands.url.is_some() && demands.origin.is_none() => {
             let message = "The policy names a shared log, and the ledger is not a copy of one.";
             tally.object(Reason::new(Code::LedgerUnlogged, message, PULL_IT));
         }
