@@ -12,6 +12,7 @@ fn identity(scanner: &str, rule: &str, lines: &str) -> Vec<Vec<u8>> {
     let mut captured = Vec::new();
     for groups in pattern.captures_iter(lines.as_bytes()) {
         captured.extend(groups.iter().skip(1).flatten().map(|group| group.as_bytes().to_vec()));
+        captured.retain(|group| !group.is_empty());
     }
     if captured.is_empty() { vec![lines.into()] } else { captured }
 }
@@ -35,7 +36,7 @@ fn zizmor_knows_a_finding_by_its_action_image_job_or_expression() {
         ),
         ("unpinned-images", "image: % # db", ["host:5000/db:15", "host:5000/db:16", "host:5000/other:15"]),
         ("excessive-permissions", "%", ["test:\nruns-on: a", "test:\nruns-on: b", "deploy:\nruns-on: a"]),
-        ("excessive-permissions", "%", ["name: A\non: push", "# New.\nname: B\non: push", "permissions: write-all"]),
+        ("excessive-permissions", "%", ["on:\npush:\njobs:\na:", "# B.\njobs:\nb:", "permissions: write-all"]),
         ("excessive-permissions", "%", ["issues: write", "issues: write", "contents: write"]),
         ("dangerous-triggers", "on: [%]", ["workflow_run", "push, workflow_run", "workflow_run, pull_request_target"]),
         ("template-injection", "run: %", ["a ${{ x }}", "b ${{x}} c", "a ${{ y }}"]),
@@ -58,6 +59,13 @@ fn a_terraform_block_is_known_by_its_header_and_the_access_that_it_grants() {
     ] {
         tells_apart("checkov", "CKV_AWS_1", lines, parts);
         tells_apart("trivy", "AWS-0001", lines, parts);
+    }
+}
+
+#[test]
+fn a_dockerfile_with_no_user_is_the_same_after_a_bump() {
+    for (scanner, rule) in [("checkov", "CKV_DOCKER_3"), ("trivy", "DS-0002")] {
+        assert_eq!(identity(scanner, rule, "FROM debian:12"), identity(scanner, rule, "FROM debian:13"), "{scanner}");
     }
 }
 
