@@ -34,7 +34,9 @@ fn only_a_trusted_later_attempt_of_the_same_scan_supersedes() {
     ] {
         world.log(&other);
     }
-    assert!(world.verify_with_ledger(&first).is("pass").notes.is_empty());
+    // The untrusted signer appended last, so the checkpoint is its own.
+    let notes = world.verify_with_ledger(&first).is("pass").notes.clone();
+    assert_eq!(Vec::from_iter(notes.iter().map(|note| note.code.as_str())), ["ledger.unsigned"]);
     world.log(&attempt("100").ending(Outcome::Incomplete, Some(7)));
     world.verify_with_ledger(&first).is("refused stale.attempt");
 }
@@ -93,8 +95,13 @@ fn a_receipt_must_be_in_the_shared_log() {
     let (logged, unlogged) = ([world.log(&world.scan())], [world.write(&at(&world.scan(), 1))]);
     assert!(world.verify_with_ledger(&unlogged).is("pass").note("ledger.not_consulted").is_some());
     world.set_policy("[ledger]\nurl = 'file:///shared'");
+    let local = world.verify_with_ledger(&logged);
+    assert!(local.is("refused ledger.unlogged").reasons[0].message.contains("not a copy"));
+    let key = Key::trusted().public;
+    world.set_policy(&format!("[ledger]\nurl = 'file:///shared'\norigin = 'acme.log'\nkeys = ['''{key}''']"));
     world.verify_with_ledger(&logged).is("pass");
-    world.verify_with_ledger(&unlogged).is("refused ledger.unlogged");
+    let absent = world.verify_with_ledger(&unlogged);
+    assert!(absent.is("refused ledger.unlogged ledger.unlogged").reasons[0].message.contains("does not hold"));
 }
 
 #[test]
@@ -110,6 +117,7 @@ fn a_demanded_proof_must_be_of_this_receipt_in_that_log_under_its_key() {
     for other in [demand("other.log", Key::trusted()), demand("acme.log", Key::from_seed(2))] {
         world.set_policy(&other);
         world.verify(&one).is("refused ledger.unlogged");
-        world.verify_with_ledger(&one).is("refused ledger.unlogged");
+        // Neither the ledger nor the proof is of the policy's log.
+        world.verify_with_ledger(&one).is("refused ledger.unlogged ledger.unlogged");
     }
 }

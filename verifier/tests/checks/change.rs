@@ -29,7 +29,15 @@ fn each_kind_of_empty_change_needs_its_own_leave() {
 #[test]
 fn no_change_at_all_is_never_allowed() {
     let world = World::with(&[], &[]).under("[scope]\ncontext = ['**']\nallow_empty = ['excluded', 'deleted', 'link']");
+    world.git(&["update-ref", "refs/heads/pr", "main"], "");
     world.verify(&[]).is("refused scope.empty");
+}
+
+#[test]
+fn new_commits_with_an_empty_diff_count_as_excluded() {
+    let world = World::with(&[], &[]).under(&allowing("'deleted', 'link'"));
+    world.verify(&[]).is("refused scope.empty");
+    world.under(&allowing("'excluded'")).verify(&[]).is("not-applicable");
 }
 
 #[test]

@@ -139,12 +139,14 @@ fn a_fingerprint_does_not_depend_on_the_other_findings() {
 }
 
 #[test]
-fn a_finding_with_no_text_is_tied_to_the_content() {
+fn a_finding_with_no_text_is_tied_to_its_file_or_else_to_its_message() {
     let world = World::with(&[], &[("a.py", "one")]);
     let before = [result("error", "a.py", 2), result("error", "go.mod", 1)].map(|result| fingerprint(&world, result));
     world.commit("pr", &[("a.py", "two")]);
     assert_ne!(fingerprint(&world, result("error", "a.py", 2)), before[0]);
-    assert_ne!(fingerprint(&world, result("error", "go.mod", 1)), before[1]);
+    assert_eq!(fingerprint(&world, result("error", "go.mod", 1)), before[1]);
+    let reworded = with(result("error", "go.mod", 1), "message", json!({"text": "another package"}));
+    assert_ne!(fingerprint(&world, reworded), before[1]);
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn a_trusted_signature_over_anything_else_is_refused() {
         ("Statement/v1", "Statement/v0.1"),
         (subjects, "[]"),
         ("gitCommit\":\"", "gitCommit\":\"0"),
-        ("\"rules\":1", "\"rules\":2"),
+        ("\"rules\":2", "\"rules\":99"),
         ("\"pr\":7", "\"pr\":7,\"pr\":8"),
         ("\"pr\":7", "\"pr\":7,\"approved\":true"),
         ("files/results.sarif", "files/../../results.sarif"),

@@ -67,12 +67,13 @@ impl Site {
         fs::set_permissions(self.lab.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    /// A scanner that first runs `script`, and then reports each `eval(` under bandit's rule for it.
+    /// A scanner that first runs `script`, and then reports each `eval(` under the real one's rule for it.
     pub(crate) fn scanner(&self, name: &str, script: &str) {
         let fake = project("cli/tests/lab/scanner.sh");
+        let rule = if name == "ruff" { "S307" } else { "B307" };
         self.program(
             name,
-            &format!("{script}\nexec sh '{}' name={name} declare rule=B307 'lines=eval('", fake.display()),
+            &format!("{script}\nexec sh '{}' name={name} declare rule={rule} 'lines=eval('", fake.display()),
         );
     }
 
