@@ -23,7 +23,8 @@ pub(crate) fn check(receipt: &Receipt, scan: &Scan, tally: &mut Tally) -> bool {
         let message = format!("{name} ran {} times. The last run decides, and the findings of all count.", scan.runs);
         tally.note(FullNote::new(NoteCode::ScanRetried, message));
     }
-    let is_not_installed = last.exit_code.is_none() && scan.tools.is_empty();
+    // 127 is what a shell exits with when it cannot find a program.
+    let is_not_installed = matches!(last.exit_code, None | Some(127)) && scan.tools.is_empty();
     let advice = match &scan.scanner.install {
         Some(line) if is_not_installed => format!("If it is not installed, run: {line}"),
         _ => LOOK_AT_THE_LOG.into(),
