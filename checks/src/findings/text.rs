@@ -140,8 +140,9 @@ impl<'a> Text<'a> {
             return flagged;
         }
         let mut open = Vec::new();
+        let mut quote = None;
         for (index, line) in lines.iter().enumerate().take(flagged.end + MOST_LINES).skip(flagged.start) {
-            track_brackets(line, &mut open);
+            track_brackets(line, &mut open, &mut quote);
             if index + 1 == flagged.end && open.contains(&b'{') {
                 break;
             }
@@ -159,22 +160,25 @@ fn within(lines: &Lines, first: u64, last: u64) -> Option<Range<usize>> {
     Some(start..usize::try_from(last.max(first)).unwrap_or(usize::MAX).min(lines.len()))
 }
 
-/// Keeps the brackets that are open after a line. Those in quotes and comments do not count.
-fn track_brackets(line: &[u8], open: &mut Vec<u8>) {
-    let mut quote = None;
-    let mut bytes = line.iter().copied().peekable();
-    while let Some(byte) = bytes.next() {
-        match (quote, byte) {
-            (_, b'\\') => drop(bytes.next()),
-            (Some(closing), _) => quote = quote.filter(|_| byte != closing),
-            (None, b'"' | b'\'' | b'`') => quote = Some(byte),
-            (None, b'#') => return,
-            (None, b'/') if bytes.peek() == Some(&b'/') => return,
+/// Keeps the brackets that are open after a line. Those in quotes and comments do not count. `quote` holds the mark
+/// that ends a string of several lines.
+fn track_brackets(line: &[u8], open: &mut Vec<u8>, quote: &mut Option<&'static [u8]>) {
+    const QUOTES: [&[u8]; 5] = [b"\"\"\"", b"'''", b"`", b"\"", b"'"];
+    let mut rest = line;
+    while let Some(&byte) = rest.first() {
+        let mark = QUOTES.into_iter().find(|&mark| rest.starts_with(mark) && quote.is_none_or(|own| own == mark));
+        match (*quote, byte) {
+            (_, b'\\') => rest = &rest[1..],
+            _ if mark.is_some() => *quote = quote.xor(mark),
+            (None, b'#') => break,
+            (None, b'/') if rest.starts_with(b"//") => break,
             (None, b'(' | b'[' | b'{') => open.push(byte),
             (None, b')' | b']' | b'}') => drop(open.pop()),
-            (None, _) => {}
+            _ => {}
         }
+        rest = rest.get(mark.map_or(1, <[u8]>::len)..).unwrap_or_default();
     }
+    *quote = quote.filter(|mark| !matches!(mark, [b'"' | b'\'']));
 }
 
 /// The code cells joined by newlines. Unless the scanner is known to count so, also the file's own lines of code.
