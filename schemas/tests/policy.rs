@@ -1,6 +1,7 @@
 //! A policy that does not say what its author meant fails when it is loaded.
 #![allow(clippy::unwrap_used)]
 
+use scanseal_schemas::policy::definition::{Definition, builtin};
 use scanseal_schemas::policy::{EmptyKind, Policy};
 use scanseal_schemas::{RepoPath, decode_text};
 
@@ -87,4 +88,95 @@ fn a_repository_block_applies_to_that_repository_only() {
         assert_eq!((matched, policy.scanners.len(), policy.waivers.len()), (vec![excluded], 1, waivers));
         assert!(policy.scanner(scanner).is_some() && policy.scope.allow_empty == [EmptyKind::Excluded]);
     }
+}
+
+#[test]
+fn mistakes_in_a_scanners_definition_are_named() {
+    for (keys, named) in [
+        ("like = 'bandito'", "the built-in scanners are bandit, "),
+        ("command = []", "needs a program"),
+        ("command = [' ', 'x']", "needs a program"),
+        ("command = 'lint .'", "line 4"),
+        ("env = { 'A=B' = 'c' }", "cannot set `A=B`"),
+        ("env = { SCANSEAL_KEY = 'c' }", "cannot set `SCANSEAL_KEY`"),
+        ("start_in = 'repo'", "`repo`"),
+        ("output = 'stderr'", "`stderr`"),
+        ("format = 'xml'", "`xml`"),
+        ("sees = 'all'", "`all`"),
+        ("findings = 'newer'", "`newer`"),
+        ("default_severity = 'error'", "`error`"),
+        ("configuration = ['/.lintrc']", "can match no path"),
+        ("suppression_markers = [' ']", "would match every line"),
+        ("empty_exit_codes = [0]", "cannot hold 0"),
+        ("probes = true", "no built-in probes"),
+        ("probes = 'yes'", "`probes` is true, false, or a list"),
+        ("probes = [{ paths = [], append = 'x' }]", "a probe needs `paths`"),
+        ("probes = [{ paths = ['*'], append = ' ' }]", "text to `append`"),
+        ("identity = [{ rules = ['r'], pattern = '(' }]", "`(` is not a regular expression"),
+        ("messages = [{ in = 'console', id = 'x', means = 'skipped' }]", "needs a `pattern`"),
+        ("messages = [{ in = 'notice', id = '[', means = 'skipped' }]", "`[` is not a regular expression"),
+        ("package_pattern = 'x'", "needs a group"),
+        ("[scope]\nunassigned = 'allow'", "`allow`"),
+    ] {
+        let why =
+            parse(&format!("[[scanner]]\nname = 'a'\n{keys}")).err().unwrap_or_else(|| panic!("accepted: {keys}"));
+        assert!(why.contains(named), "{keys}: {why}");
+    }
+}
+
+#[test]
+fn mistakes_in_a_waiver_are_named() {
+    for (keys, named) in [
+        ("", "needs a `fingerprint`, or a `scanner` and a `rule`"),
+        ("scanner = 's'", "needs a `fingerprint`, or a `scanner` and a `rule`"),
+        ("rule = 'r'\npackage = 'p'", "needs a `fingerprint`, or a `scanner` and a `rule`"),
+        ("fingerprint = 'f'\npaths = ['a']", "takes no `scanner`"),
+        ("fingerprint = 'f'\ncount = 0", "line 4"),
+        ("scanner = 's'\nrule = 'r'\ncount = 2", "only for a fingerprint"),
+        ("scanner = 's'\nrule = 'r'\npaths = []", "would cover nothing"),
+    ] {
+        let text = format!("[[waiver]]\n{keys}\nreason = 'r'\nexpires = 2030-01-01");
+        let why = parse(&text).err().unwrap_or_else(|| panic!("accepted: {keys}"));
+        assert!(why.contains(named), "{keys}: {why}");
+    }
+}
+
+/// Each built-in scanner's settings files under rules version 2.
+const SETTINGS_FILES: &str = "\
+bandit: **/.bandit global:**/.bandit
+checkov: .checkov.yml .checkov.yaml
+codeql: .github/codeql/codeql-config.yml .github/codeql/codeql-config.yaml
+codex-security: **/SECURITY.md **/AGENTS.md **/AGENTS.override.md **/.codex/** **/.agents/**
+eslint: **/eslint.config.{js,mjs,cjs,ts,mts,cts} **/.eslintrc **/.eslintrc.* .eslintignore eslint-suppressions.json
+gitleaks: .gitleaks.toml .gitleaks.json .gitleaksignore
+gosec: **/.golangci.{yml,yaml,toml,json}
+grype: .grype.* .grype/**
+hadolint: .hadolint.yaml .hadolint.yml
+opengrep: **/.semgrepignore
+osv-scanner: **/osv-scanner.toml
+ruff: **/ruff.toml **/.ruff.toml shared:**/pyproject.toml
+semgrep: **/.semgrepignore
+strix:
+tflint: **/.tflint.hcl **/.tflint.json **/.tflint.d/**
+trivy: trivy.yaml trivy-secret.yaml .trivyignore
+zizmor: zizmor.yml zizmor.yaml .github/zizmor.yml .github/zizmor.yaml";
+
+#[test]
+fn the_built_in_settings_files_are_those_of_rules_version_2() {
+    for pinned in SETTINGS_FILES.lines() {
+        let name = pinned.split_once(':').unwrap().0;
+        let scanner = Definition::named(name);
+        let shared = scanner.shared_configuration.iter().flat_map(|file| file.paths.texts());
+        let mut words = vec![format!("{name}:")];
+        words.extend(scanner.configuration.as_ref().unwrap().texts().iter().cloned());
+        words.extend(scanner.global_configuration.texts().iter().map(|text| format!("global:{text}")));
+        words.extend(shared.map(|text| format!("shared:{text}")));
+        assert_eq!(
+            words.join(" "),
+            pinned,
+            "These patterns are part of rules version 2: a verifier derives each receipt's manifest from them, so a \
+             change would refuse old receipts. Raise RULES_VERSION, and keep the old patterns for the old version."
+        );
+    }
+    assert_eq!(builtin::names().count(), SETTINGS_FILES.lines().count(), "pin the new scanner's patterns here");
 }

@@ -1,0 +1,99 @@
+//! Which file and which lines a finding is taken to be about.
+
+use scanseal_checks::facts::Filed;
+
+use crate::sketch::{Expect, NEW, Sketch, Vary, at, names, path};
+
+const CHANGED_LINES: &str = "findings = 'changed-lines'";
+
+/// `a.py` is unchanged, and `sub/a.py` is added.
+fn two_of_a_name(keys: &str) -> Sketch {
+    Sketch::new(keys).file("a.py", "old()\n", "old()\n").added("sub/a.py", "new()\nsecond()\n")
+}
+
+fn in_either(line: u64, snippet: Option<&str>) -> Filed {
+    at("a.py", line).placed(|place| {
+        place.candidates = [path("a.py"), path("sub/a.py")].into();
+        place.snippet = snippet.map(|text| text.as_bytes().into());
+    })
+}
+
+#[test]
+fn the_snippet_decides_between_two_files_and_doubt_counts_against_the_change() {
+    let judge = |snippet| two_of_a_name("").finds(in_either(1, snippet)).judge().blocking();
+    assert_eq!(judge(Some("  old()\n")), "");
+    for snippet in [Some("new()"), Some("neither()"), Some("()"), None] {
+        assert_eq!(judge(snippet), "sub/a.py:1", "{snippet:?}");
+    }
+}
+
+#[test]
+fn a_path_from_a_subfolder_is_found_by_its_snippet_or_its_line() {
+    let judge = |line, snippet: Option<&str>| {
+        let finding = in_either(line, snippet).placed(|place| {
+            place.candidates = [path("a.py")].into();
+            place.namesakes = [path("sub/a.py")].into();
+        });
+        two_of_a_name("").finds(finding).judge().blocking()
+    };
+    assert_eq!(judge(1, Some("new()")), "sub/a.py:1");
+    assert_eq!(judge(2, None), "sub/a.py:2");
+    assert_eq!(judge(1, Some("old()")), "");
+}
+
+#[test]
+fn an_ambiguous_finding_is_neither_paired_nor_waived_by_path() {
+    let both = Sketch::new(NEW).file("a.py", "x\n", "x\na\n").file("sub/a.py", "x\n", "x\nb\n");
+    assert_eq!(both.clone().had(at("a.py", 1)).finds(in_either(1, None)).judge().blocking(), "a.py:1");
+    let waived =
+        both.under("[[waiver]]\nscanner = 'lint'\nrule = 'R1'\npaths = ['a.py']\nreason = 'r'\nexpires = 2030-01-01");
+    assert_eq!(waived.clone().finds(at("a.py", 1)).judge().blocking(), "");
+    assert_eq!(waived.finds(in_either(1, None)).judge().blocking(), "a.py:1");
+}
+
+#[test]
+fn changed_lines_counts_the_rest_of_a_statement() {
+    let judge = |new| Sketch::new(CHANGED_LINES).file("a.py", "eval(\na,\nb)\nc\nd\n", new).flagging_evals().judge();
+    assert_eq!(judge("eval(\na,\ninput())\nc\nd\n").blocking(), "a.py:1");
+    assert_eq!(judge("eval(\na,\nb)\nc\ninput()\n").blocking(), "");
+}
+
+#[test]
+fn changed_lines_counts_the_whole_file_where_a_line_number_says_nothing() {
+    let blocks = |name, first_line: &str, finding: Filed| {
+        let old = format!("{first_line}\ntwo\nthree\n");
+        let sketch = Sketch::new(CHANGED_LINES).file(name, &old, &format!("{old}added\n"));
+        !sketch.finds(finding).judge().blocking().is_empty()
+    };
+    assert!(!blocks("a.py", "one", at("a.py", 1)));
+    assert!(!blocks("a.lock", "one", at("a.lock", 2)));
+    for line in [0, 5, 99, u64::MAX] {
+        assert!(blocks("a.py", "one", at("a.py", line)), "line {line}");
+    }
+    assert!(blocks("a.py", "o\rne", at("a.py", 2)));
+    assert!(blocks("a.js", "o\u{2028}ne", at("a.js", 2)));
+    assert!(blocks("a.ipynb", "{", at("a.ipynb", 2)));
+    assert!(blocks("a.lock", "one", at("a.lock", 1)));
+    assert!(blocks("deps.txt", "one", at("deps.txt", 1).of_rule("GHSA-xxxx")));
+}
+
+#[test]
+fn the_flagged_line_is_quoted_unless_it_is_a_secret() {
+    let source = |keys| {
+        let mut report = Sketch::new(keys).added("a.py", "a\n  eval(x)\n").flagging_evals().judge();
+        report.findings.remove(0).source
+    };
+    assert_eq!(source("").as_deref(), Some("eval(x)"));
+    assert_eq!(source("reads_prose = true"), None);
+}
+
+#[test]
+fn a_result_that_asks_for_review_is_named_if_it_may_concern_the_change() {
+    let judge = |review| two_of_a_name("").judge_scan(|scan| scan.reviews.push(review));
+    let report = judge(at("sub/a.py", 2));
+    let note = report.is("pass").note("finding.review").unwrap();
+    assert_eq!(names(&note.paths), ["sub/a.py"]);
+    assert!(note.message.contains("\"Tainted input\" (R1, line 2)"), "{}", note.message);
+    assert!(judge(Filed { places: Vec::new(), ..at("", 0) }).note("finding.review").is_some());
+    assert!(judge(at("a.py", 1)).note("finding.review").is_none());
+}

@@ -1,0 +1,55 @@
+//! Comments that switch a scanner off.
+
+use crate::sketch::{Expect, Sketch, names};
+
+const KEYS: &str = "suppression_markers = ['nosec', 'lint: off']\n";
+
+fn adds_a_marker(old: &str, new: &str) -> bool {
+    Sketch::new(KEYS).file("a.py", old, new).judge().is("pass").note("finding.suppressed").is_some()
+}
+
+#[test]
+fn an_added_marker_is_noted_or_fails() {
+    let sketch = Sketch::new(KEYS).added("a.py", "eval(x)  # nosec\n").added("b.py", "b\n");
+    assert_eq!(names(&sketch.judge().is("pass").note("finding.suppressed").unwrap().paths), ["a.py"]);
+    assert_eq!(sketch.under("suppressed = 'block'").judge().is("fail finding.blocking").paths(), ["a.py"]);
+}
+
+#[test]
+fn a_marker_is_known_in_any_case_and_spacing_but_not_inside_a_word() {
+    for line in ["x #NoSec", "x # nosec_b307", "x # lint:off", "x # LINT: \t off", "a\rx # nosec", "nanosec # nosec"] {
+        assert!(adds_a_marker("x\n", line), "{line:?}");
+    }
+    for line in ["nanosecond = 1", "# flint: off", "# lint: on"] {
+        assert!(!adds_a_marker("x\n", line), "{line:?}");
+    }
+}
+
+#[test]
+fn an_old_marker_may_move_with_its_code_and_not_onto_other_code() {
+    let beside = "eval(a) # nosec\n";
+    assert!(!adds_a_marker(beside, "if x:\r\n    eval(a) # nosec\r\nmore\r\n"));
+    assert!(adds_a_marker(beside, "eval(input()) # nosec\n"));
+    assert!(adds_a_marker(beside, &beside.repeat(2)));
+    let above = "# nosec\neval(a)\n";
+    assert!(!adds_a_marker(above, "more\n# nosec\neval(a)\nmore\n"));
+    assert!(adds_a_marker(above, "# nosec\neval(input())\neval(a)\n"));
+    assert!(!adds_a_marker(above, "eval(a)\n"));
+}
+
+#[test]
+fn a_renamed_file_keeps_its_markers_and_a_copied_one_adds_them() {
+    let text = "eval(a) # nosec\n";
+    let strict = Sketch::new(KEYS).under("suppressed = 'block'");
+    strict.clone().renamed("a.py", "b.py", text, text).judge().is("pass");
+    assert_eq!(
+        strict.file("a.py", text, text).added("b.py", text).judge().is("fail finding.blocking").paths(),
+        ["b.py"]
+    );
+}
+
+#[test]
+fn a_marker_in_another_scanners_file_is_nothing() {
+    let policy = "suppressed = 'block'\npaths = ['*.py']\n[scope]\nunassigned = 'refuse-code'";
+    Sketch::new(KEYS).under(policy).added("a.py", "a\n").added("notes.txt", "use nosec\n").judge().is("pass");
+}

@@ -1,0 +1,137 @@
+//! A waiver covers what it names, and no more.
+
+use scanseal_checks::facts::Question;
+use scanseal_schemas::manifest::{Entry, SourceClass};
+
+use crate::sketch::{ABSENT, Expect, NEW, Sketch, Vary, at};
+
+const PACKAGES: &str = "package_pattern = '^(\\w+) '\n";
+
+fn waiver(subject: &str) -> String {
+    waiver_until(subject, "2030-01-01")
+}
+
+fn waiver_until(subject: &str, day: &str) -> String {
+    format!("[[waiver]]\n{subject}\nreason = 'reviewed'\nexpires = {day}\n")
+}
+
+/// A waiver of the fingerprint that the verdict shows first.
+fn waiver_for(sketch: &Sketch) -> String {
+    waiver(&format!("fingerprint = '{}'", sketch.judge().findings[0].finding.fingerprint))
+}
+
+fn evals(keys: &str, old: &str, new: &str) -> Sketch {
+    Sketch::new(keys).file("a.py", old, new).flagging_evals()
+}
+
+#[test]
+fn a_rule_is_waived_for_its_scanner_and_its_paths() {
+    let sketch = Sketch::new("").added("src/a.py", "eval(x)\n").added("tests/a.py", "eval(x)\neval(x)\n");
+    let judge = |subject| sketch.clone().flagging_evals().under(&waiver(subject)).judge().blocking();
+    let all = "src/a.py:1 tests/a.py:1 tests/a.py:2";
+    assert_eq!(judge("scanner = 'lint'\nrule = 'R1'"), "");
+    assert_eq!(judge("scanner = 'lint'\nrule = 'R1'\npaths = ['tests/**']"), "src/a.py:1");
+    assert_eq!(judge("scanner = 'lint'\nrule = 'R'"), all);
+    assert_eq!(judge("scanner = 'other'\nrule = 'R1'"), all);
+}
+
+#[test]
+fn an_advisory_is_waived_for_its_package_in_any_version() {
+    let judge = |keys, message| {
+        let sketch = Sketch::new(keys).under(&waiver("scanner = 'lint'\nrule = 'CVE-1'\npackage = 'Left'"));
+        sketch.added("a.lock", "x\n").finds(at("a.lock", 1).of_rule("CVE-1").saying(message)).judge()
+    };
+    for message in ["left 1.0", "left 2.0"] {
+        assert_eq!(judge(PACKAGES, message).is("pass").findings[0].package.as_deref(), Some("left"));
+    }
+    assert_eq!(judge(PACKAGES, "leftover 1.0").blocking(), "a.lock:1");
+    assert_eq!(judge("", "left 1.0").blocking(), "a.lock:1");
+}
+
+#[test]
+fn an_advisorys_fingerprint_survives_an_edit_to_the_lock_file_and_covers_no_other_package() {
+    for line in [0, 1] {
+        let locked = |content, package| {
+            Sketch::new("").added("a.lock", content).finds(at("a.lock", line).of_rule("CVE-1").saying(package))
+        };
+        let waiver = waiver_for(&locked("one\n", "left 1.0"));
+        assert!(waiver.contains("'v2:"), "{waiver}");
+        assert_eq!(locked("two\nthree\n", "left 1.0").under(&waiver).judge().blocking(), "");
+        assert_eq!(locked("one\n", "right 1.0").under(&waiver).judge().blocking(), format!("a.lock:{line}"));
+    }
+}
+
+#[test]
+fn a_fingerprint_does_not_cover_a_copy() {
+    let waiver = waiver_for(&evals("", ABSENT, "eval(x)\n"));
+    for keys in ["", NEW] {
+        let judge = |old, new| evals(keys, old, new).under(&waiver).judge();
+        assert_eq!(judge(ABSENT, "eval(x)\n").blocking(), "");
+        assert_eq!(judge(ABSENT, "eval(x)\neval(x)\n").blocking(), "a.py:2");
+        assert_eq!(judge("eval(x)\neval(x)\n", "eval(x)\neval(x)\nmore\n").blocking(), "");
+        let copied = judge("a\neval(x)\n", "eval(x)\nb\na\neval(x)\n");
+        assert_eq!(copied.blocking(), "a.py:1");
+        assert!(copied.note("waiver.exceeded").unwrap().message.contains("--count"));
+    }
+}
+
+#[test]
+fn a_count_covers_that_many() {
+    let three = evals("", ABSENT, &"eval(x)\n".repeat(3));
+    let judge = |count| three.clone().under(&format!("{}count = {count}", waiver_for(&three))).judge().blocking();
+    assert_eq!(judge(2), "a.py:3");
+    assert_eq!(judge(3), "");
+}
+
+#[test]
+fn two_findings_on_one_line_are_one_occurrence() {
+    let twice = evals("", ABSENT, "eval(x) + eval(y)\n").flagging_evals();
+    assert_eq!(twice.clone().under(&waiver_for(&twice)).judge().blocking(), "");
+}
+
+#[test]
+fn no_fingerprint_covers_other_code_behind_the_same_first_line() {
+    let safe = "eval(\n'1')\n";
+    // The release went by the flagged line alone, as it still does where that is the whole statement.
+    let released = waiver_for(&Sketch::new("").added("a.py", safe).entry("a.py", not_code).flagging_evals());
+    let current = waiver_for(&evals("", ABSENT, safe));
+    assert!(released.contains("'v1:") && current.contains("'v2:"), "{released}{current}");
+    for waiver in [released, current] {
+        for keys in ["", NEW] {
+            let judge = |old, new| evals(keys, old, new).under(&waiver).judge().blocking();
+            assert_eq!(judge(ABSENT, safe), "");
+            assert_eq!(judge(safe, "more\neval(\n'1')\n"), "");
+            assert_eq!(judge(safe, "eval(\ninput())\n"), "a.py:1", "{keys}{waiver}");
+        }
+    }
+}
+
+fn not_code(entry: &mut Entry) {
+    entry.class = SourceClass::Other;
+}
+
+#[test]
+fn a_finding_whose_message_changed_needs_a_waiver_of_its_own() {
+    let old = waiver_for(&evals("", ABSENT, "eval(x)\n"));
+    let sketch = Sketch::new(NEW).under(&old).file("a.py", "x = 1\neval(x)\n", "x = input()\neval(x)\n");
+    let sketch = sketch.had(at("a.py", 2).saying("seems safe")).finds(at("a.py", 2));
+    assert_eq!(sketch.judge().blocking(), "a.py:2");
+    assert_eq!(sketch.clone().under(&waiver_for(&sketch)).judge().blocking(), "");
+}
+
+#[test]
+fn a_waiver_warns_for_its_last_two_weeks_and_then_ends() {
+    let rule = "scanner = 'lint'\nrule = 'R1'";
+    let sketch = |day| evals("", ABSENT, "eval(x)\n").under(&waiver_until(rule, day));
+    assert!(sketch("2027-01-25").judge().is("pass").note("waiver.expiring").is_none());
+    for day in ["2027-01-24", "2027-01-10"] {
+        let message = sketch(day).judge().is("pass").note("waiver.expiring").unwrap().message.clone();
+        assert_eq!(message, format!("The waiver of lint R1 expires on {day}: reviewed"));
+    }
+    let ended = sketch("2027-01-09").judge();
+    assert!(ended.is("fail finding.blocking").note("waiver.expired").is_some());
+    assert!(ended.note("waiver.expiring").is_none());
+    assert!(sketch("2027-01-11").under(&waiver(rule)).judge().note("waiver.expiring").is_none(), "it was renewed");
+    let audited = sketch("2027-01-11").judge_facts(|facts| facts.question = Question::Landed);
+    assert!(audited.is("pass").note("waiver.expiring").is_none());
+}
