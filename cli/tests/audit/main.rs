@@ -5,6 +5,7 @@
 mod lab;
 
 mod browser;
+mod checked;
 mod formats;
 mod input;
 mod landings;

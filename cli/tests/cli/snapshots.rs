@@ -1,20 +1,7 @@
 //! What people see, pinned in `testdata/snapshots`. `SCANSEAL_BLESS=1` writes the files again.
 
-use std::fs;
-
 use crate::cases::strix_lab;
-use crate::lab::{Lab, project, replay};
-
-fn assert_snapshot(name: &str, text: &str) {
-    let path = project("testdata/snapshots").join(format!("{name}.txt"));
-    if std::env::var_os("SCANSEAL_BLESS").is_some() {
-        fs::write(&path, text).unwrap();
-    }
-    assert!(
-        fs::read_to_string(path).unwrap() == text,
-        "{name} changed; if that is meant, run with SCANSEAL_BLESS=1:\n{text}"
-    );
-}
+use crate::lab::{Lab, assert_snapshot, replay};
 
 /// The help of a command, and of each command that it lists.
 fn help(lab: &Lab, command: &str) -> String {

@@ -36,6 +36,13 @@ pub(crate) fn fake(habits: &str) -> Vec<String> {
     ["sh", &script].into_iter().chain(habits.split_whitespace()).map(String::from).collect()
 }
 
+/// A `[[scanner]]` table with these `keys`, whose command runs `script` and then the stand-in scanner.
+pub(crate) fn fake_table(name: &str, keys: &str, script: &str, habits: &str) -> String {
+    let wrapper = ["sh".into(), "-ec".into(), format!("{script}\nexec \"$@\""), "wrapper".into()];
+    let command = Value::from_iter(wrapper.into_iter().chain(fake(&format!("name={name} {habits}"))));
+    format!("[[scanner]]\nname = '{name}'\ncommand = {command}\n{keys}\n")
+}
+
 /// The command that plays back recordings of Strix, each named as `1.5.3/clean-substantive`.
 pub(crate) fn replay(recordings: &str) -> Vec<String> {
     let folders = recordings.split_whitespace().map(|name| project("testdata/recordings/strix").join(name));
@@ -184,6 +191,11 @@ impl Lab {
         evidence
     }
 
+    /// `scanseal check` in the usual context. `--head none` makes it take the work tree.
+    pub(crate) fn check_change(&self, flags: &str) -> Done {
+        Done::of(&mut self.in_context(&format!("check {flags}"), &[("--format", "json")]))
+    }
+
     /// `words` are evidence folders and flags.
     pub(crate) fn verify(&self, words: &str) -> Done {
         let defaults = [("--trusted-key", "keys/scanseal.pub"), ("--format", "json")];
@@ -246,4 +258,16 @@ impl Done {
         );
         report
     }
+}
+
+/// Compares what people see with `testdata/snapshots`. `SCANSEAL_BLESS=1` writes the file again.
+pub(crate) fn assert_snapshot(name: &str, text: &str) {
+    let path = project("testdata/snapshots").join(format!("{name}.txt"));
+    if std::env::var_os("SCANSEAL_BLESS").is_some() {
+        fs::write(&path, text).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == text,
+        "{name} changed; if that is meant, run with SCANSEAL_BLESS=1:\n{text}"
+    );
 }
