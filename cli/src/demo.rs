@@ -32,6 +32,9 @@ const CHANGE: [(&str, &[u8]); 3] = [
     ("app/src/api/upload.py", sample!("change/upload.py")),
     ("app/.github/workflows/release.yml", sample!("change/release.yml")),
 ];
+const POLICY: [(&str, &[u8]); 2] =
+    [("app/.scanseal/policy.toml", sample!("policy.toml")), ("app/.scanseal/stand-in.sh", sample!("stand-in.sh"))];
+const TRUST: &str = "--trusted-key keys/scanseal.pub";
 const CONTEXT: &str = "--repo app --repository acme/app --pr 7 --head change --base main";
 
 pub(crate) fn run() -> Result<ExitCode> {
@@ -66,11 +69,29 @@ pub(crate) fn run() -> Result<ExitCode> {
     let audit = "audit --repo app --repository acme/app --branch main --since start --ledger ledger.redb";
     demo.show(
         "6. The scanned change is merged, and the late commit is pushed directly. An audit:",
-        audit,
+        &format!("{audit} {TRUST}"),
         Verdict::Refused,
     )?;
-    print("\nOnly the honest scan passed. To try your own repository, start with `scanseal init --help`.\n")?;
+    show_check(&demo)?;
+    print("\nTo try your own repository, start with `scanseal init --help`.\n")?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The late commit has left `eval(input())` on main.
+fn show_check(demo: &Demo) -> Result<()> {
+    let mut page = Page::default();
+    page.gap();
+    page.line("The team now adds a policy, and runs `scanseal check` on uncommitted work. The scanner is a stand-in:");
+    page.line("a short shell script that flags `eval(`. The comparison and the probes are the real code's.");
+    print(page)?;
+    demo.commit(&POLICY, "Adopt scanseal")?;
+
+    demo.write(&[("app/src/api/debug.py", b"import sys\n\neval(input())\n")])?;
+    demo.check("7. A file with an old finding is edited.", Verdict::Pass)?;
+    demo.write(&[("app/src/api/debug.py", b"import sys\n\neval(input())\neval(sys.argv[1])\n")])?;
+    demo.check("8. A new finding is added beside the old one.", Verdict::Fail)?;
+    demo.write(&[("app/src/api/debug.py", b"# generated\nimport sys\n\neval(input())\neval(sys.argv[1])\n")])?;
+    demo.check("9. A comment makes the scanner pass over the file, which it still lists as scanned.", Verdict::Refused)
 }
 
 struct Demo<'a> {
@@ -100,7 +121,11 @@ impl Demo<'_> {
     }
 
     fn verify(&self, story: &str, evidence: &str, expected: Verdict) -> Result<()> {
-        self.show(story, &format!("verify {evidence} {CONTEXT}"), expected)
+        self.show(story, &format!("verify {evidence} {CONTEXT} {TRUST}"), expected)
+    }
+
+    fn check(&self, story: &str, expected: Verdict) -> Result<()> {
+        self.show(story, "check --repo app --repository acme/app", expected)
     }
 
     fn show(&self, story: &str, arguments: &str, expected: Verdict) -> Result<()> {
@@ -109,7 +134,7 @@ impl Demo<'_> {
         page.heading(format_args!("── {story}"));
         page.gap();
         print(page)?;
-        let status = self.scanseal(&format!("{arguments} --trusted-key keys/scanseal.pub"))?.status()?;
+        let status = self.scanseal(arguments)?.status()?;
         ensure!(status.code() == Some(expected.exit_code().into()), "the demo expected `{expected}`, but got {status}");
         Ok(())
     }

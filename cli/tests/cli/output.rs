@@ -128,6 +128,13 @@ fn the_demo_tells_its_story_anywhere() {
         "mismatch.artifact",
         "stale.head",
         "1 exact, 1 missing",
+        "stand-in",
+        "PASS",
+        "1 baseline finding",
+        "FAIL",
+        "4 | eval(sys.argv[1])",
+        "REFUSED",
+        "probe was missed",
     ] {
         rest = rest.split_once(next).unwrap_or_else(|| panic!("no {next} in {told}")).1;
     }
