@@ -49,7 +49,9 @@ pub(crate) fn check_conflict(policy: &Policy, now: Timestamp, scan: &Scan, own: 
             && one.filed.severity >= scan.scanner.rule.fail_on
     };
     let standing: Vec<_> = own.iter().filter(stands).collect();
-    let mut accounted_for: HashSet<_> = standing.iter().map(|one| one.fingerprints.v1.clone()).collect();
+    // Copies share a fingerprint, and an old or waived one must not answer for another.
+    let occurrence = |one: &Classified| (one.fingerprints.v1.clone(), one.full.finding.line);
+    let mut accounted_for: HashSet<_> = standing.iter().map(|one| occurrence(one)).collect();
     for earlier in &scan.earlier {
         let mut conflict = Conflict { scan, earlier, same_input: HashMap::new(), tally };
         match &earlier.findings {
@@ -58,7 +60,7 @@ pub(crate) fn check_conflict(policy: &Policy, now: Timestamp, scan: &Scan, own: 
                 for lost in found.iter().filter(|one| one.class() == Class::Blocking) {
                     let finding = &lost.full.finding;
                     if let Some(path) = finding.path.as_ref().filter(|path| conflict.had_same_input(path))
-                        && accounted_for.insert(lost.fingerprints.v1.clone())
+                        && accounted_for.insert(occurrence(lost))
                     {
                         let what = format!("\"{}\" ({}, {})", finding.title, finding.severity, finding.rule);
                         conflict.object(&what, &format!("Fix it, or waive {}.", finding.fingerprint), path);

@@ -57,6 +57,13 @@ fn only_a_lost_finding_that_would_block_now_conflicts() {
 }
 
 #[test]
+fn an_old_finding_does_not_answer_for_a_lost_copy_of_it() {
+    let copied = Sketch::new(NEW).file("a.py", "eval(x)\n", "eval(x)\neval(x)\n");
+    let only_the_old_one = copied.clone().had(at("a.py", 1)).finds(at("a.py", 1));
+    after_kept(&copied.flagging_evals(), &only_the_old_one).is(CONFLICT);
+}
+
+#[test]
 fn the_same_input_is_all_that_the_scanner_sees() {
     for (sees, edited, expected) in [
         ("change", "app/b.py", CONFLICT),
