@@ -8,6 +8,7 @@ mod cases;
 mod docs;
 mod git;
 mod golden;
+mod golden_v2;
 mod killed;
 mod ledger;
 mod limits;

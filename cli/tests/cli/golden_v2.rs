@@ -1,0 +1,74 @@
+//! Files that rules and observations version 2 wrote. A later release must open them as they are.
+
+use serde_json::{Value, json};
+
+use crate::lab::{Done, Lab, fake, project};
+
+const CHANGE: &str = "--head origin/pr --base origin/base";
+
+fn lab() -> Lab {
+    let lab = Lab::empty();
+    Done::of(lab.command("cp").arg("-R").arg(project("testdata/golden/v2")).arg("v2")).succeeds();
+    lab.git("clone -q -b main ../v2/repository.bundle .");
+    lab
+}
+
+/// Some fields of each item of a list, one item to a string.
+fn rows(list: &Value, keys: &[&str]) -> Vec<String> {
+    let row = |item: &Value| Vec::from_iter(keys.iter().map(|key| item[key].to_string().replace('"', ""))).join(" ");
+    list.as_array().unwrap().iter().map(row).collect()
+}
+
+#[track_caller]
+fn assert_judged_as_when_written(report: &Value) {
+    let mut findings = rows(&report["findings"], &["path", "rule", "class"]);
+    findings.sort();
+    assert_eq!(
+        findings,
+        [
+            "a.lock CVE-0000-1 waived",
+            "a.lock CVE-0000-2 waived",
+            "src/a.py R1 baseline",
+            "src/after.py R1 baseline",
+            "src/beside.py R1 baseline",
+            "tests/t.py R1 waived",
+        ]
+    );
+    assert_eq!(
+        rows(&report["files"], &["scanner", "path", "covered", "probed"]),
+        [
+            "deps README.md true false",
+            "deps a.lock true false",
+            "lint src/a.py true true",
+            "lint src/after.py true true",
+            "lint tests/t.py true true",
+        ]
+    );
+    assert!(rows(&report["notes"], &["code", "paths"]).contains(&"scope.unscanned [data.json]".into()));
+}
+
+#[test]
+fn evidence_verifies_under_its_policy() {
+    let lab = lab();
+    let receipt = lab.scanseal("show v2/evidence/lint --format json").succeeds().json()["receipt"].take();
+    let observations: Value = serde_json::from_str(&lab.read("v2/evidence/lint/observations.json")).unwrap();
+    assert_eq!(json!([receipt["rules"], observations["schema"]]), json!([2, "scanseal.observations/v2"]));
+    let at = receipt["ended_at"].as_str().unwrap();
+    for ledger in ["", "--ledger v2/ledger.redb"] {
+        let done = lab.verify(&format!("v2/evidence {CHANGE} --trusted-key none --at {at} {ledger}"));
+        assert_judged_as_when_written(&done.is("pass"));
+    }
+}
+
+#[test]
+fn the_ledger_opens_whole_explains_the_merge_and_takes_more() {
+    let lab = lab();
+    let ledger = "--ledger v2/ledger.redb --checkpoint v2/checkpoint --format json";
+    lab.scanseal(&format!("ledger check --policy v2/policy.toml {ledger}")).is("pass");
+    let audit = format!("audit --repo repo --repository acme/app --since origin/base {ledger}");
+    let landing = lab.scanseal(&audit).succeeds().json()["landings"][0].take();
+    assert_eq!(landing["grade"], "exact");
+    assert_judged_as_when_written(&landing);
+    lab.scan(&format!("{CHANGE} {} --ledger v2/ledger.redb", lab.policy("")), &fake(""));
+    assert_eq!(lab.scanseal("ledger checkpoint --ledger v2/ledger.redb --format json").json()["size"], 3);
+}
