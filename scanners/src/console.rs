@@ -8,7 +8,7 @@ use regex::Regex;
 use scanseal_schemas::RepoPath;
 use scanseal_schemas::policy::definition::{Channel, Definition, Means, MessageRule};
 
-use crate::admission::Words;
+use crate::admission::{Words, is_about_the_file, is_status_of_a_skip};
 use crate::locator::Locator;
 use crate::message::{MESSAGE_BYTES, captured, rule_for};
 use crate::place::{Extent, Place};
@@ -18,7 +18,7 @@ use crate::text::pattern;
 /// A line of the scanned code, behind a gutter or a label, or a line of a JSON report.
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"(?x) ^[\ \t>]*[0-9]+(?:\t|\ {2}|:(?:\ |$)|\ ?[|┆│\[┌└]) | ^[\ \t]*[|┆] | ^[\ \t]*(?:Finding|Secret|Match|Suppress\ comment):
+        r#"(?x) ^[\ \t>]*[0-9]{1,7}(?:\t|\ {2}|:(?:\ |$)|\ ?[|┆│\[┌└]) | ^[\ \t]*[|┆] | ^[\ \t]*(?:Finding|Secret|Match|Suppress\ comment):
         | ^[\ \t]*"[^"]*":\  | ^[\ \t]*[\[{].*"(?:runs|results|ruleId|[$]schema)":"#,
     )
 });
@@ -30,6 +30,12 @@ static FINDING: LazyLock<Regex> = LazyLock::new(|| {
         (?i-u:(?:fatal\ )?(?:error|warning):?\ )?",
     )
 });
+
+/// The start of a line in the form `  3:1  error  message`, which is about the file that is named above it.
+static UNDER_A_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[ \t]+[0-9]+:[0-9]+ +(?i-u:error|warning) +"));
+
+/// A numbered line of plain words. Quoted code has signs, or is indented.
+static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^[0-9]+: (?<words>[A-Za-z][^"'`=;{}#]*)$"#));
 
 /// A level of warning or worse, behind at most a time and a logger's name.
 static WARNING: LazyLock<Regex> = LazyLock::new(|| {
@@ -57,12 +63,17 @@ pub struct ConsoleFacts {
 /// Reads a scanner's console output as a stream. The lines that it keeps are short and redacted.
 #[doc(hidden)]
 pub fn read_console(mut console: impl BufRead, scanner: &Definition, locator: &Locator) -> io::Result<ConsoleFacts> {
-    let mut reader = Reader { scanner, locator, facts: ConsoleFacts::default(), heading: None };
+    let mut reader =
+        Reader { scanner, locator, facts: ConsoleFacts::default(), heading: None, above: Vec::new(), counted: None };
     let mut line = Vec::new();
     while next_line(&mut console, &mut line)? {
         let is_whole = line.len() < MESSAGE_BYTES;
         let plain = without_escapes(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line));
         reader.add(plain.trim_ascii_end(), is_whole);
+    }
+    // A summary may count the very files that other lines name.
+    if let Some((_, line)) = reader.counted.filter(|(count, _)| *count > reader.facts.skipped.len()) {
+        reader.facts.unnamed_skip.get_or_insert(line);
     }
     Ok(reader.facts)
 }
@@ -93,9 +104,13 @@ struct Reader<'a> {
     facts: ConsoleFacts,
     /// A line such as "Skipped files:", while the list below it lasts.
     heading: Option<Vec<u8>>,
+    /// The last line that may name the file which the lines below it are about.
+    above: Vec<u8>,
+    /// The highest count of skipped files, with its line.
+    counted: Option<(usize, String)>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     fn add(&mut self, line: &[u8], is_whole: bool) {
         if line.is_empty() {
             return;
@@ -139,7 +154,19 @@ impl Reader<'_> {
 
     fn apply_general_rule(&mut self, line: &[u8], heading: Option<Vec<u8>>) {
         let text = String::from_utf8_lossy(line);
-        if QUOTED.is_match(&text) {
+        let with_files = |start: regex::Match| (start.end(), self.files_called(self.above.trim_ascii()));
+        if let Some((start, files)) = UNDER_A_FILE.find(&text).map(with_files).filter(|(_, files)| !files.is_empty()) {
+            if is_about_the_file(&text[start..]) {
+                self.skip(files, line.trim_ascii());
+            }
+            return;
+        }
+        line.clone_into(&mut self.above);
+        if let Some(row) = text.trim_start().strip_prefix('|').and_then(|row| row.strip_suffix('|')) {
+            return self.add_row(row, line);
+        }
+        let is_numbered_admission = |found: regex::Captures| Words::of(&found["words"]).open_with_giving_up();
+        if QUOTED.is_match(&text) && !NUMBERED.captures(&text).is_some_and(is_numbered_admission) {
             return;
         }
         if let Some(heading) = heading.filter(|_| is_list_item(&text)) {
@@ -158,19 +185,39 @@ impl Reader<'_> {
             return;
         }
         let is_about_all = words.are_about_input() && self.locator.is_root_mentioned_in(line);
-        if WARNING.is_match(&text) && (words.admit_an_unnamed_skip() || is_about_all) {
+        let is_warning = WARNING.is_match(&text);
+        if is_warning && (words.admit_an_unnamed_skip() || is_about_all) {
             self.skip_unnamed(line);
         }
-        if text.ends_with(':') && words.are_about_input() {
+        let highest = self.counted.as_ref().map_or(0, |(count, _)| *count);
+        if let Some(count) = words.count_of_skipped_files().filter(|count| *count > highest) {
+            self.counted = Some((count, excerpt(line)));
+        }
+        if text.ends_with(':') && (words.are_about_input() || words.open_with_giving_up() || is_warning) {
             self.heading = Some(line.to_vec());
         }
     }
 
-    /// A compiler's syntax error has the same form, but opens with its admission.
+    /// A row of a table may have a file in one cell and its status in another.
+    fn add_row(&mut self, row: &str, line: &[u8]) {
+        if row.split('|').any(is_status_of_a_skip) {
+            let files = row.split('|').flat_map(|cell| self.files_called(cell.trim().as_bytes())).collect();
+            self.skip(files, line);
+        }
+    }
+
+    fn files_called(&self, path: &[u8]) -> Vec<&'a RepoPath> {
+        self.locator.candidates(&Place::of_path(path))
+    }
+
+    /// A compiler's syntax error has the same form, but opens with its admission or is about the file itself.
     fn is_finding(&self, line: &str) -> bool {
         let Some(start) = FINDING.captures(line) else { return false };
-        let is_given = |path: regex::Match| !self.locator.candidates(&Place::of_path(path.as_str())).is_empty();
-        start.name("path").is_none_or(is_given) && !Words::of(&line[start.get_match().end()..]).open_with_giving_up()
+        let is_given = |path: regex::Match| !self.files_called(path.as_str().as_bytes()).is_empty();
+        let message = &line[start.get_match().end()..];
+        start.name("path").is_none_or(is_given)
+            && !Words::of(message).open_with_giving_up()
+            && !is_about_the_file(message)
     }
 
     fn skip(&mut self, mut files: Vec<&RepoPath>, line: &[u8]) {

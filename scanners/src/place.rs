@@ -28,6 +28,8 @@ pub(crate) enum Extent {
     File,
     /// A file, or all the files below a folder.
     FileOrFolder,
+    /// The same, but never the scope's own folder.
+    FileOrSubfolder,
     /// The spelling is a sentence, and stands for all that it names.
     Sentence,
 }
@@ -73,7 +75,7 @@ impl fmt::Display for Place {
         let spelling = String::from_utf8_lossy(&self.spelling);
         match self.extent {
             Extent::Sentence => f.pad(path_like_words(&spelling).next().unwrap_or_default()),
-            Extent::File | Extent::FileOrFolder => f.pad(&spelling),
+            Extent::File | Extent::FileOrFolder | Extent::FileOrSubfolder => f.pad(&spelling),
         }
     }
 }

@@ -58,7 +58,8 @@ impl Record {
 pub struct Detail {
     /// The result's message, cut at 2,000 bytes and not redacted. It is empty for Strix, whose words vary.
     pub message: String,
-    /// A digest of the result's own `fingerprints` and `partialFingerprints`.
+    /// The result's own `fingerprints` and `partialFingerprints`, sorted, one a line. A digest stands for all that is
+    /// past 2,000 bytes.
     pub fingerprint: Option<String>,
 }
 

@@ -83,6 +83,29 @@ fn a_line_that_gives_up_on_a_file_marks_it() {
         "10%\r50%\rskipped src/big.py",
         "Skipped files:\n  - src/big.py\nFindings:\n  src/skip.py",
         "1 file failed to parse: src/big.py",
+        "src/big.py:1:1: error: file could not be parsed",
+        "src/big.py:1: warning: file skipped (too large)",
+        "src/big.py:1: note: this file was ignored",
+        "src/big.py:3:1: E999 SyntaxError: invalid syntax",
+        "src/big.py:1:1: unexpected token, parse error",
+        "::warning file=src/big.py,line=1::file was skipped",
+        "1700000000  WARN failed to parse src/big.py",
+        "1: skipped src/big.py",
+        "| src/skip.py | ok |\n| src/big.py | skipped (too large) |",
+        "Timeout: src/big.py",
+        "src/big.py: timed-out",
+        "src/big.py: crashed",
+        "internal error in src/big.py",
+        "src/big.py ignored: binary file",
+        "'src/big.py' was omitted",
+        "omitting src/big.py",
+        "Ignoring binary file 'src/big.py'",
+        "excluded src/big.py: minified",
+        "src/big.py: truncated at 1000 lines",
+        "failed to parse:\nsrc/big.py",
+        "WARN could not analyse these:\n  src/big.py",
+        "src/skip.py\n  1:1  error  No eval  no-eval\n\n/scan/tree/src/big.py\n  1:1  warning  Odd\n  2:1  error  Parsing error: Unexpected token",
+        "skipped src/big.py\n1 file skipped",
     ] {
         let facts = read(line);
         assert_eq!(skipped(&facts), ["src/big.py"], "{line}");
@@ -138,6 +161,21 @@ fn a_warning_that_names_no_file_is_an_unnamed_skip() {
 }
 
 #[test]
+fn a_count_of_skipped_files_needs_no_level() {
+    for line in [
+        "1 file skipped",
+        "Done: 8 files scanned, 2 files were skipped.",
+        "INFO skipped 3 large files",
+        "2 of 9 files could not be parsed",
+        "Files skipped: 2",
+        r#"level=info msg="1 file(s) not analysed""#,
+    ] {
+        assert_eq!(read(line).unnamed_skip.as_deref(), Some(line));
+    }
+    assert_eq!(read("skipped src/big.py\n2 files skipped").unnamed_skip.unwrap(), "2 files skipped");
+}
+
+#[test]
 fn ordinary_output_marks_nothing() {
     for line in [
         "Scanning src/parser.py",
@@ -164,6 +202,28 @@ fn ordinary_output_marks_nothing() {
         "WARN failed to parse file /etc/other.yml",
         "skipping vendor/src/skip.py",
         "skipping src/skip.pyc",
+        "src/skip.py: 3 checks passed, 1 skipped",
+        "src/skip.py: Passed checks: 3, Failed checks: 0, Skipped checks: 1",
+        "Skipping cache for src/skip.py",
+        "Scanning src/skip.py (timeout 30s)",
+        "src/skip.py: timeout 30s",
+        "src/skip.py: ignored 2 findings",
+        "Ignored: src/skip.py:3 R1",
+        "src/skip.py:3:1: R2 Skipping TLS verification",
+        "src/skip.py:3:1: R3 Redundant types in `except (OSError, SyntaxError, KeyError)`",
+        "src/skip.py:3:1: R4 A parse error is ignored here",
+        "src/skip.py:3:1: R5 The file handle is dropped, so 2 files are skipped",
+        "src/skip.py:3: warning: truncated value",
+        "src/skip.py\n  3:1  warning  Function too large  max-lines\n  4:1  error  Skipping verification  tls",
+        "| src/skip.py | 3 | Skipping TLS verification |",
+        "1: log('skipped src/skip.py')",
+        "1: # skipped src/skip.py",
+        "3 |     skipped src/skip.py",
+        "echo '3 files skipped'",
+        "n += 1  # 3 files skipped",
+        "12 files scanned, 0 files skipped",
+        "3 files checked, 2 rules skipped",
+        "1 config file skipped",
         r#"{"runs":[{"results":[{"message":{"text":"skipped"},"level":"error","uri":"src/skip.py"}]}]}"#,
         r#"      "text": "src/skip.py could not be parsed","#,
     ] {

@@ -55,7 +55,16 @@ fn a_notice_costs_the_files_that_it_is_about() {
         ("note", "a.py", "Parsing took 3 s", &[]),
         ("error", "chart", "crashed", CHART),
         ("warning", "chart/", "Failed to render", CHART),
-        ("warning", "chart/", "No lock file here", &[]),
+        ("warning", "chart/", "odd", CHART),
+        ("note", "chart/", "No lock file here", &[]),
+        ("warning", "b.yml", "odd", &["chart/b.yml"]),
+        ("warning", "/build/chart/a.yml", "odd", &["chart/a.yml"]),
+        ("warning", "/scan/vendor/a.py", "odd", &[]),
+        ("warning", "/scan", "odd", &[]),
+        ("warning", "file:///scan/", "odd", &[]),
+        ("warning", ".", "odd", &[]),
+        ("warning", "", "Timeout: a.py", &["a.py"]),
+        ("note", "", "2 files were skipped", &["?"]),
         ("warning", "", "Skipping b c.py: too large", &["b c.py"]),
         ("note", "", "Timed out on '/scan/a.py'.", &["a.py"]),
         ("warning", "", "Failed to render chart/", CHART),
@@ -72,6 +81,36 @@ fn a_notice_costs_the_files_that_it_is_about() {
         let scan = run(noticing("fake", json!({"level": level, "message": {"text": text}, "locations": locations})));
         assert_eq!(skipped(&scan), files, "{level} {uri}: {text}");
         assert_eq!(scan.finish("fake", Some(0)), Finish::Completed, "{text}");
+    }
+}
+
+#[test]
+fn a_notice_may_speak_in_markdown_or_through_an_exception() {
+    for notice in [
+        json!({"message": {"markdown": "skipped `a.py`"}}),
+        json!({"message": {"text": "Oops"}, "exception": {"message": "failed to parse a.py"}}),
+        json!({"exception": {"message": "failed to parse a.py"}}),
+    ] {
+        assert_eq!(skipped(&run(noticing("fake", notice.clone()))), ["a.py"], "{notice}");
+    }
+}
+
+#[test]
+fn a_result_may_say_that_its_file_was_not_analysed() {
+    for (kind, rule, text, is_skipped) in [
+        ("fail", "parse-error", "Unexpected token", true),
+        ("fail", "js/SyntaxError", "Unexpected token", true),
+        ("notApplicable", "R1", "file was skipped", true),
+        ("informational", "R1", "Skipped this file: too large", true),
+        ("fail", "go.ignored-parse-error", "The parse error is ignored", false),
+        ("notApplicable", "R1", "Skipped, as the rule is for Java", false),
+    ] {
+        let locations = [at(json!({"uri": "a.py"}))];
+        let result =
+            json!({"kind": kind, "ruleId": rule, "level": "note", "message": {"text": text}, "locations": locations});
+        let scan = run(json!({"results": [result]}));
+        assert_eq!(skipped(&scan) == ["a.py"], is_skipped, "{rule}: {text}");
+        assert_eq!(scan.receipt_records().count(), usize::from(kind == "fail"), "{rule}: {text}");
     }
 }
 

@@ -264,6 +264,10 @@ fn a_fingerprint_depends_on_its_values_alone() {
     let first = of(r#""fingerprints": {"a": "1", "b": "2"}"#).unwrap();
     assert_eq!(of(r#""partialFingerprints": {"b": 2, "c": "", "a": "1"}"#).unwrap(), first);
     assert_ne!(of(r#""fingerprints": {"a": "2", "b": "1"}"#).unwrap(), first);
+    assert_ne!(of(r#""fingerprints": {"a": "1\nb\t2"}"#).unwrap(), first);
+    assert!(of(r#""fingerprints": {"a": "/scan/yarn.lock:foo"}"#).unwrap().contains("/scan/yarn.lock:foo"));
+    let long = ["1", "2"].map(|end| of(&format!(r#""fingerprints": {{"a": "{}{end}"}}"#, "€".repeat(9000))).unwrap());
+    assert!(long[0] != long[1] && long[0].len() < 2100);
     for nothing in ["", r#""fingerprints": {"a": "requires login"}"#, r#""fingerprints": ["a"]"#] {
         assert_eq!(of(nothing), None);
     }

@@ -117,7 +117,9 @@ fn judges_python(gate: &Gate, settings: Files<'_>) {
 #[test]
 #[ignore = "needs bandit"]
 fn bandit() {
-    judges_python(&Gate::new("bandit", &[("legacy.py", EVAL)]), &[("tests/.bandit", "[bandit]\nskips = B307\n")]);
+    let gate = Gate::new("bandit", &[("legacy.py", EVAL)]);
+    judges_python(&gate, &[("tests/.bandit", "[bandit]\nskips = B307\n")]);
+    gate.passes("model.py", "from model import eval\n");
 }
 
 #[test]
@@ -125,6 +127,7 @@ fn bandit() {
 fn ruff() {
     let gate = Gate::new("ruff", &[("legacy.py", EVAL)]);
     judges_python(&gate, &[("ruff.toml", "exclude = ['*']\n"), (".gitignore", "*\n")]);
+    gate.passes("model.py", "from model import eval\n");
     gate.refuses("quiet.py", &format!("# ruff: noqa\n{EVAL}"));
 }
 

@@ -13,7 +13,7 @@ use self::mentions::Names;
 use crate::place::{Extent, Place, is_absolute};
 
 /// Finds the file that a [`Place`] means. It strips only prefixes that name the scope's own folder, and never
-/// guesses from the end of a location.
+/// guesses from the end of a finding's location.
 pub struct Locator {
     /// The scope's absolute path, without its first `/` and with a last one.
     root: Vec<u8>,
@@ -62,13 +62,31 @@ impl Locator {
         if place.extent == Extent::Sentence {
             return self.mentioned_in(&place.spelling);
         }
-        let paths = self.possible_paths(place);
+        let mut paths = self.possible_paths(place);
+        if place.extent == Extent::FileOrSubfolder {
+            paths.retain(|path| !path.is_empty());
+        }
         let files = self.files(&paths);
         if !files.is_empty() || place.extent == Extent::File {
             return files;
         }
         let below = self.files_below(&paths);
-        if below.is_empty() { self.ending_with(&place.spelling).unwrap_or_default() } else { below }
+        if !below.is_empty() {
+            return below;
+        }
+        self.ending_with(&place.spelling).unwrap_or_else(|| self.in_a_copy(place))
+    }
+
+    /// A scanner may name what it skipped by the path of its own copy, such as `/build/src/a.py`.
+    fn in_a_copy(&self, place: &Place) -> Vec<&RepoPath> {
+        let readings = readings(place);
+        if !self.in_scope(&readings).is_empty() {
+            return Vec::new();
+        }
+        let absolute = readings.iter().filter(|reading| reading.starts_with(b"/"));
+        let mut tails =
+            absolute.flat_map(|path| (1..path.len()).filter(|&at| path[at - 1] == b'/').map(|at| &path[at..]));
+        tails.find_map(|tail| self.paths.get(tail)).into_iter().collect()
     }
 
     /// The file that the place means beyond doubt: for whatever speaks for a change.

@@ -122,6 +122,7 @@ pub(super) struct Content {
 #[serde(default)]
 pub(super) struct Message {
     pub(super) text: Option<Text>,
+    pub(super) markdown: Loose,
     /// Names a template, in place of `text`.
     pub(super) id: Loose,
     pub(super) arguments: Loose<IgnoredAny, Loose>,
@@ -164,6 +165,14 @@ pub(super) struct Notification {
     pub(super) level: Option<Level>,
     pub(super) message: Option<Message>,
     pub(super) locations: List<Location>,
+    #[serde(default)]
+    pub(super) exception: Loose<Exception>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Exception {
+    pub(super) message: Loose,
 }
 
 #[derive(Deserialize)]

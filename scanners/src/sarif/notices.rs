@@ -64,12 +64,18 @@ impl<'a> Notices<'a> {
         let kind = self.rules.kind_of(notification);
         let own_id = notification.descriptor.as_ref().and_then(|descriptor| descriptor.id.as_ref());
         let id = own_id.or_else(|| kind?.id.as_ref()).map_or(&[][..], |id| cut(&id.0, MESSAGE_BYTES));
-        let text = notification.message.as_ref().map(|message| self.rules.words(message, kind, MESSAGE_BYTES));
+        let message = notification.message.as_ref();
+        let words = message.map(|message| self.rules.words(message, kind, MESSAGE_BYTES)).unwrap_or_default();
+        let markdown = message.and_then(|message| message.markdown.text()).filter(|_| words.is_empty());
+        let text = markdown.map_or(&words[..], |markdown| cut(markdown.as_bytes(), MESSAGE_BYTES));
         let places = self.files.resolve_all(notification.locations.iter().filter_map(Location::place).collect())?;
-        let remark = Remark { id, text: text.as_deref().unwrap_or_default(), places };
+        let remark = Remark { id, text, places };
         if let Some(rule) = rule_for(self.scanner, Channel::Notice, remark.id, remark.text) {
             return facts.apply(rule, remark);
         }
+        let exception = notification.exception.object().and_then(|exception| exception.message.text());
+        let with_cause = [text, b"\n", cut(exception.unwrap_or_default().as_bytes(), MESSAGE_BYTES)].concat();
+        let remark = Remark { text: with_cause.trim_ascii(), ..remark };
         match self.rules.notification_level(notification) {
             Severity::High | Severity::Critical => self.add_error(remark, subject, facts),
             level => add_lesser(remark, level == Severity::Medium, facts),
@@ -104,22 +110,20 @@ impl<'a> Notices<'a> {
     }
 }
 
-/// A warning in a file costs that file its coverage. Anything else does so only if its words admit giving up.
+/// A warning in a file or a subfolder costs it its coverage. Anything else does so only if its words admit giving up.
 fn add_lesser(remark: Remark, is_warning: bool, facts: &mut Facts) -> Result<(), Exceeded> {
     let text = String::from_utf8_lossy(remark.text);
     let words = Words::of(&text);
     let id = Words::of(&String::from_utf8_lossy(remark.id).replace(['/', '.', '-', '_'], " "));
     let admits = words.admit_giving_up() || words.qualify_a_success() || id.admit_giving_up();
-    if remark.places.iter().any(is_file) {
-        if admits {
-            facts.skip_places_of(remark, Extent::FileOrFolder)?;
-        } else if is_warning && !words.are_plain_success() {
-            facts.skip_places_of(remark, Extent::File)?;
+    if !admits {
+        if is_warning && !words.are_plain_success() && remark.places.iter().any(has_a_name) {
+            facts.skip_places_of(remark, Extent::FileOrSubfolder)?;
         }
         return Ok(());
     }
-    if !admits {
-        return Ok(());
+    if remark.places.iter().any(is_file) {
+        return facts.skip_places_of(remark, Extent::FileOrFolder);
     }
     let why = remark.excerpt();
     let names_a_file = path_like_words(&text).next().is_some();
@@ -131,10 +135,16 @@ fn add_lesser(remark: Remark, is_warning: bool, facts: &mut Facts) -> Result<(),
     let is_only_in_text = names_a_file && remark.places.iter().all(may_be_the_root);
     if !remark.places.is_empty() && !is_only_in_text {
         facts.skip_places_of(remark, Extent::FileOrFolder)?;
-    } else if is_warning && words.admit_an_unnamed_skip() {
+    } else if (is_warning && words.admit_an_unnamed_skip())
+        || (!names_a_file && words.count_of_skipped_files().is_some())
+    {
         facts.skip(None, &why)?;
     }
     Ok(())
+}
+
+fn has_a_name(place: &Place) -> bool {
+    place.spelling.iter().any(|byte| !b"./".contains(byte))
 }
 
 fn is_file(place: &Place) -> bool {

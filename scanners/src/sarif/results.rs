@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use scanseal_schemas::Sha256Hasher;
+use scanseal_schemas::Sha256;
 use scanseal_schemas::policy::definition::{Channel, Definition, Means};
 use scanseal_schemas::verdict::Severity;
 use serde::{Deserialize, Deserializer, de};
@@ -11,11 +11,12 @@ use serde::{Deserialize, Deserializer, de};
 use super::files::Files;
 use super::model::{self, Location, Message, SarifResult};
 use super::rules::{RuleIndex, Rules, wording};
+use crate::admission::{is_about_the_file, is_rule_of_the_parser};
 use crate::budget::{self, Exceeded, Mark};
 use crate::facts::{Facts, Remark};
 use crate::json::{Loose, text_of};
 use crate::message::rule_for;
-use crate::place::Place;
+use crate::place::{Extent, Place};
 use crate::record::{Detail, RELATED_PLACES, Record, is_left_out_of_finding_set};
 use crate::text::{cut, headline, short};
 
@@ -38,6 +39,8 @@ pub(super) struct Results {
 enum Kind {
     Finding,
     Review,
+    /// No finding, but it says that its file was not analysed.
+    Admission,
 }
 
 /// What a result says beside its record.
@@ -80,9 +83,13 @@ impl<'de> de::Visitor<'de> for Results {
 }
 
 fn kind_of(result: &SarifResult) -> Option<Kind> {
+    let admits = || {
+        result.message.as_ref().is_some_and(|said| is_about_the_file(&detail_text(&wording(said, None, DETAIL_BYTES))))
+    };
     match &*text_of(&result.kind) {
         _ if text_of(&result.baseline_state) == "absent" => None,
-        "pass" | "notApplicable" | "informational" => None,
+        "pass" => None,
+        "notApplicable" | "informational" => admits().then_some(Kind::Admission),
         "review" | "open" => Some(Kind::Review),
         _ => Some(Kind::Finding),
     }
@@ -118,7 +125,7 @@ fn split(mut result: SarifResult, kind: Kind) -> (Record, Pending) {
             message: detail_text(&wording(&message, None, DETAIL_BYTES)),
             fingerprint: fingerprint(&result),
         },
-        unworded: needs_template.then(|| message.into()),
+        unworded: needs_template.then(|| Message { markdown: Loose::Null, ..message }.into()),
         strix_id: strix.and_then(|strix| Some(short(&strix.id.as_ref()?.lossy()).into())),
     };
     (record, pending)
@@ -128,17 +135,24 @@ fn detail_text(words: &[u8]) -> String {
     String::from_utf8_lossy(words).trim().into()
 }
 
-/// The order of the keys, and values that say nothing, make no difference.
+/// The order of the keys, and values that say nothing, make no difference. It stays text, so that the scope's
+/// path can be taken out of it.
 fn fingerprint(result: &SarifResult) -> Option<String> {
     let members = result.fingerprints.members().iter().chain(result.partial_fingerprints.members());
     let mut parts: Vec<_> = members.map(|(key, value)| (&key.0, value.spelled())).collect();
     parts.retain(|(_, value)| !value.is_empty() && value != NO_FINGERPRINT);
     parts.sort();
-    let mut hasher = Sha256Hasher::default();
+    let mut text = String::new();
     for (key, value) in &parts {
-        hasher.field(key).field(value.as_bytes());
+        text += &format!("{}\t{}\n", key.escape_ascii(), value.replace('\\', r"\\").replace('\n', r"\n"));
     }
-    (!parts.is_empty()).then(|| hasher.finish().to_string())
+    if text.len() > DETAIL_BYTES {
+        // With the digest it is longer than any text that was left whole, so it equals none of those either.
+        let rest = text.split_off(text.floor_char_boundary(DETAIL_BYTES));
+        text += &Sha256::of(rest.as_bytes()).to_string();
+    }
+    text.shrink_to_fit();
+    (!text.is_empty()).then_some(text)
 }
 
 impl Pending {
@@ -233,9 +247,12 @@ fn sort_out(
     let id = record.rule.as_bytes();
     let text = pending.detail.message.as_bytes();
     let rule = rule_for(scanner, Channel::Result, id, text);
+    let remark = || Remark { id, text, places: record.places.clone() };
     if let Some(rule) = rule {
-        facts.has_complaints |= rule.means != Means::Scanned;
-        facts.apply(rule, Remark { id, text, places: record.places.clone() })?;
+        facts.has_complaints |= rule.means != Means::Scanned && pending.kind != Kind::Admission;
+        facts.apply(rule, remark())?;
+    } else if pending.kind == Kind::Admission || (is_rule_of_the_parser(&record.rule) && !scanner.is_agent()) {
+        facts.skip_places_of(remark(), Extent::FileOrFolder)?;
     }
     match (pending.kind, rule) {
         (Kind::Finding, None) => {
@@ -246,7 +263,7 @@ fn sort_out(
         (Kind::Finding, Some(_)) if is_left_out_of_finding_set(tool, record) => {}
         (Kind::Finding, Some(_)) => budget::push(&mut facts.set_aside, record.clone())?,
         (Kind::Review, None) => budget::push(&mut facts.reviews, record.clone())?,
-        (Kind::Review, Some(_)) => {}
+        (Kind::Review, Some(_)) | (Kind::Admission, _) => {}
     }
     Ok(false)
 }
