@@ -49,18 +49,19 @@ pub(crate) fn check_conflict(policy: &Policy, now: Timestamp, scan: &Scan, own: 
             && one.filed.severity >= scan.scanner.rule.fail_on
     };
     let standing: Vec<_> = own.iter().filter(stands).collect();
-    // Copies share a fingerprint, and an old or waived one must not answer for another.
-    let occurrence = |one: &Classified| (one.fingerprints.v1.clone(), one.full.finding.line);
-    let mut accounted_for: HashSet<_> = standing.iter().map(|one| occurrence(one)).collect();
+    let found_now = copies(scan, &standing);
+    let mut reported_lost = HashSet::new();
     for earlier in &scan.earlier {
         let mut conflict = Conflict { scan, earlier, same_input: HashMap::new(), tally };
         match &earlier.findings {
             EarlierFindings::Kept(reported) => {
                 let found = findings::classify(policy, now, &scan.scanner, &earlier.manifest, reported);
+                let found_then = copies(scan, &Vec::from_iter(found.iter().filter(stands)));
                 for lost in found.iter().filter(|one| one.class() == Class::Blocking) {
                     let finding = &lost.full.finding;
                     if let Some(path) = finding.path.as_ref().filter(|path| conflict.had_same_input(path))
-                        && accounted_for.insert(occurrence(lost))
+                        && found_now.get(&lost.fingerprints.v1) < found_then.get(&lost.fingerprints.v1)
+                        && reported_lost.insert(lost.fingerprints.v1.clone())
                     {
                         let what = format!("\"{}\" ({}, {})", finding.title, finding.severity, finding.rule);
                         conflict.object(&what, &format!("Fix it, or waive {}.", finding.fingerprint), path);
@@ -73,6 +74,19 @@ pub(crate) fn check_conflict(policy: &Policy, now: Timestamp, scan: &Scan, own: 
             }
         }
     }
+}
+
+/// How often each fingerprint occurs, so that an old finding cannot answer for a new copy of itself. An agent may file
+/// one bug once or twice, so for it only the fingerprint counts.
+fn copies(scan: &Scan, findings: &[&Classified]) -> HashMap<String, usize> {
+    let distinct: HashSet<_> =
+        findings.iter().map(|one| (&one.fingerprints.v1, &one.fingerprints.v2, one.full.finding.line)).collect();
+    let mut copies = HashMap::new();
+    for (fingerprint, ..) in distinct {
+        let number = copies.entry(fingerprint.clone()).or_default();
+        *number = if scan.scanner.is_agent() { 1 } else { *number + 1 };
+    }
+    copies
 }
 
 struct Conflict<'a> {

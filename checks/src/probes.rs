@@ -43,7 +43,10 @@ impl<'a> Probes<'a> {
         let answers = |(filed, place): &(&Filed, &Location)| {
             let of_its_rule =
                 |all: &[(&Filed, &Location)]| all.iter().filter(|(other, _)| other.rule == filed.rule).count();
-            let has_no_line = place.line.is_none_or(|line| line == 1 && entry.class == SourceClass::Dependencies);
+            let has_no_line = match place.line {
+                None => probe.rule.is_some() || entry.class == SourceClass::Dependencies,
+                Some(line) => line == 1 && entry.class == SourceClass::Dependencies,
+            };
             !filed.suppressed
                 && probe.rule.as_ref().is_none_or(|rule| *rule == filed.rule)
                 && (has_no_line || place.end_line.or(place.line) >= Some(first_line))

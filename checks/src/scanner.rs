@@ -58,7 +58,7 @@ pub(crate) fn check_required(facts: &Facts, tally: &mut Tally) {
     tally.reasons.extend(faulty);
     let present = facts.receipts.iter().map(|given| (given.receipt.scanner.name.as_str(), ())).collect();
     for scanner in lacking(facts, &present) {
-        let is_deleted = |entry: &&Entry| entry.role == Role::Deleted && scanner.rule.answers_for(entry);
+        let is_deleted = |entry: &&Entry| entry.is_gone() && scanner.rule.answers_for(entry);
         let deleted = facts.change.manifest.files.iter().filter(is_deleted);
         let files = duties(facts, &scanner).chain(deleted.filter(|_| facts.change.rescans.contains(scanner.name())));
         let message = format!("There is no trusted receipt from {}, which answers for these files.", scanner.name());

@@ -60,7 +60,7 @@ fn marked_lines(scanner: &Definition, content: &[u8]) -> HashMap<String, usize> 
     let mut lines = text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).peekable();
     while let Some(line) = lines.next() {
         if let Some(start) = markers.iter().filter_map(|marker| find_marker(line, marker)).min() {
-            let stands_alone = !line[..start].contains(char::is_alphanumeric);
+            let stands_alone = start == 0 || line.starts_with(['#', '/', '*', '-', '<', '{', '%']);
             let next = lines.peek().filter(|_| stands_alone).copied().unwrap_or_default();
             *marked.entry(format!("{line}\n{next}")).or_default() += 1;
         }

@@ -81,6 +81,12 @@ impl Entry {
         (self.old_mode, self.old_blob) != (self.mode, self.blob)
     }
 
+    /// Whether it was a regular file, and is now deleted, a symlink or a submodule.
+    #[doc(hidden)]
+    pub fn is_gone(&self) -> bool {
+        self.old_mode.is_some_and(Mode::is_file) && !self.mode.is_some_and(Mode::is_file)
+    }
+
     /// Whether it changed and a rule excludes it. A scanner may be given such a file all the same, as context.
     #[doc(hidden)]
     pub fn is_excluded(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Which file a finding lies in, and how closely that concerns the change.
 
 use scanseal_schemas::RepoPath;
-use scanseal_schemas::manifest::{Entry, Manifest, Role, SourceClass};
+use scanseal_schemas::manifest::{Entry, Manifest, Role};
 use scanseal_schemas::policy::definition::{Blocks, Definition};
 
 use super::message;
@@ -68,7 +68,7 @@ impl<'a> Tree<'a> {
         let first = anchor.place?.line?;
         let last = anchor.place?.end_line.unwrap_or(first);
         let entry = anchor.entry?;
-        let is_placeholder = last == 1 && entry.class == SourceClass::Dependencies && !self.scanner.reads_prose;
+        let is_placeholder = last == 1 && message::has_placeholder_line(self.scanner, filed, entry);
         let is_useful = !is_placeholder && !message::is_advisory(self.scanner, filed);
         self.texts.get(&entry.path).filter(|_| is_useful).map(|text| (text, first, last))
     }

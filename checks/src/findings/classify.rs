@@ -118,8 +118,7 @@ fn describe<'a>(
     let path = path_of(anchor);
     let fingerprints = Fingerprints::of(head, filed, anchor, path.as_ref(), reported.change_set);
     let shows_v2 = head.manifest.rules > 1 && (fingerprints.needs_v2 || age == Some(Age::Replacement));
-    // A secret scanner's flagged line is the secret.
-    let may_quote = matches!(class, Class::Blocking) && !scanner.reads_prose;
+    let may_quote = class == Class::Blocking && !message::is_about_a_secret(scanner, filed);
     let source = head.lines(filed, anchor).filter(|_| may_quote).and_then(|(text, first, _)| text.line(first));
     let finding = Finding {
         fingerprint: if shows_v2 { fingerprints.v2.clone() } else { fingerprints.v1.clone() },

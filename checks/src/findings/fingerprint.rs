@@ -1,5 +1,6 @@
 //! Names a finding in a way that survives edits elsewhere, and a model's rewording.
 
+use scanseal_schemas::manifest::SourceClass;
 use scanseal_schemas::{RepoPath, Sha256, Sha256Hasher};
 
 use super::anchor::{Anchor, Tree};
@@ -11,7 +12,7 @@ pub(crate) struct Fingerprints {
     /// From the flagged lines. With none, it is tied to the file's whole content, or to the change.
     pub(crate) v1: String,
     /// From the message and the whole statement. With no useful line, from the message alone.
-    pub(super) v2: String,
+    pub(crate) v2: String,
     /// Whether `v1` could also name other code or another package, or would not survive an unrelated edit.
     pub(super) needs_v2: bool,
 }
@@ -37,8 +38,10 @@ impl Fingerprints {
             None if has_useful_line || message.is_empty() => content,
             None => Vec::new(),
         };
-        let needs_v2 =
-            !tree.scanner.is_agent() && lines.is_none_or(|(text, first, last)| text.outruns_flagged(first, last));
+        // Outside code, line 1 may stand for the whole file, and then only the message tells findings apart.
+        let is_code = anchor.entry.is_some_and(|entry| entry.class == SourceClass::Code);
+        let needs_v2 = !tree.scanner.is_agent()
+            && lines.is_none_or(|(text, first, last)| (last == 1 && !is_code) || text.outruns_flagged(first, last));
         Self { v1, v2: digest("v2", &[&statement, message.as_bytes()]), needs_v2 }
     }
 }

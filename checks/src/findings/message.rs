@@ -4,16 +4,18 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use scanseal_schemas::RepoPath;
+use scanseal_schemas::manifest::{Entry, SourceClass};
 use scanseal_schemas::policy::definition::Definition;
 
 use crate::facts::Filed;
 
 const ADVISORY_PREFIXES: [&str; 7] = ["CVE-", "GHSA-", "GO-", "OSV-", "PYSEC-", "RUSTSEC-", "MAL-"];
 
-/// `line 12`, `lines 3-5`, and the numbers of `a.py:12:4`.
+/// `line 12`, `rows 3-5`, `L12`, `at 12:4`, and the numbers after a file's name, as in `a.py:12:4` or `a.py(12,4)`.
 static POSITIONS: LazyLock<Regex> = LazyLock::new(|| {
-    let in_words = r"\b(?:[Ll]ines?|[Cc]olumns?):? ?#?[0-9]+(?:(?:-| to | and |, )[0-9]+)*";
-    let after_a_name = r"(?<name>\x00|\.[a-z]+)(?::[0-9]+(?:[-,][0-9]+)*)+";
+    let numbers = r"[0-9]+(?:(?:[-:,]|\.\.| to | and |, )L?[0-9]+)*";
+    let in_words = format!(r"\b(?:(?i:(?:line|row|col|column)s?(?: number|no)?)[ :=#]*|L|at ){numbers}");
+    let after_a_name = format!(r"(?<name>\x00[`'\x22]?|\.[a-z][a-z0-9]*|file)[:(#]L?{numbers}");
     Regex::new(&format!("(?-u){in_words}|{after_a_name}")).expect("the pattern is valid")
 });
 
@@ -55,4 +57,29 @@ pub(super) fn is_advisory(scanner: &Definition, filed: &Filed) -> bool {
     let has_advisory_id = ADVISORY_PREFIXES.iter().any(|prefix| filed.rule.starts_with(prefix))
         && filed.places.first().is_none_or(|place| place.end_line.or(place.line).is_none_or(|line| line == 1));
     (has_advisory_id && !scanner.is_agent()) || package(scanner, filed).is_some()
+}
+
+/// Whether a finding on line 1 is about something anywhere in the file. Dependency scanners often give no other line.
+pub(super) fn has_placeholder_line(scanner: &Definition, filed: &Filed, entry: &Entry) -> bool {
+    let name = String::from_utf8_lossy(entry.path.file_name()).to_lowercase();
+    let is_lock_file = name.contains("lock") || name == "go.sum" || name == "npm-shrinkwrap.json";
+    let has_numbered_id = filed.rule.starts_with(char::is_uppercase) && filed.rule.contains('-');
+    let speaks_of_a_flaw = has_numbered_id || filed.message.to_lowercase().contains("vulnerab");
+    let names_a_version =
+        filed.message.as_bytes().windows(3).any(|text| matches!(text, [b'0'..=b'9', b'.', b'0'..=b'9']));
+    !is_about_a_secret(scanner, filed)
+        && match entry.class {
+            SourceClass::Dependencies => is_lock_file || speaks_of_a_flaw || names_a_version,
+            SourceClass::Code | SourceClass::Workflow => false,
+            _ => speaks_of_a_flaw && names_a_version,
+        }
+}
+
+/// Whether the flagged line may be a credential. When in doubt, it is.
+pub(super) fn is_about_a_secret(scanner: &Definition, filed: &Filed) -> bool {
+    const WORDS: [&str; 9] =
+        ["secret", "secrets", "password", "passwords", "token", "credential", "credentials", "key", "apikey"];
+    let said = format!("{} {}", filed.rule, filed.title).to_lowercase();
+    let is_a_secret_scanner = scanner.reads_prose || scanner.is_called("gitleaks");
+    is_a_secret_scanner || said.split(|character: char| !character.is_alphabetic()).any(|word| WORDS.contains(&word))
 }

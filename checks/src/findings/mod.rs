@@ -5,6 +5,7 @@ mod classify;
 mod fingerprint;
 mod message;
 mod pairing;
+mod statement;
 mod text;
 mod waivers;
 

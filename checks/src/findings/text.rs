@@ -1,7 +1,8 @@
 //! The lines of a file that a finding points at.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use scanseal_schemas::RepoPath;
@@ -10,9 +11,10 @@ use scanseal_schemas::manifest::{Manifest, SourceClass};
 use scanseal_schemas::policy::definition::{Definition, NotebookLines};
 use serde_json::Value;
 
+use super::statement::Syntax;
 use crate::facts::Source;
 
-/// A `v1:` fingerprint covers no more lines, and a statement is followed no further.
+/// A `v1:` fingerprint covers no more lines.
 const MOST_LINES: usize = 200;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -36,7 +38,10 @@ pub(super) struct Text<'a> {
     /// If the scanner's line numbers may not be those of `plain`, each way in which it may have counted.
     other_numberings: Vec<Lines<'a>>,
     hunks: Option<&'a [Range<usize>]>,
-    is_code: bool,
+    /// Only for code. In other files the flagged lines are the statement.
+    syntax: Option<Syntax>,
+    /// A minified file can have thousands of findings on one long line.
+    statements: RefCell<HashMap<Range<usize>, Range<usize>>>,
 }
 
 impl<'a> Text<'a> {
@@ -58,7 +63,8 @@ impl<'a> Text<'a> {
         } else {
             Vec::new()
         };
-        Self { plain, other_numberings, hunks: source.hunks.as_deref(), is_code: is_code || is_notebook }
+        let syntax = (is_code || is_notebook).then(|| Syntax::of(path));
+        Self { plain, other_numberings, hunks: source.hunks.as_deref(), syntax, statements: RefCell::default() }
     }
 
     /// The lines `first..=last`, counted from 1, as a `v1:` fingerprint takes them.
@@ -134,23 +140,12 @@ impl<'a> Text<'a> {
         Some(unmarked.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(&b'\n')).filter(|text| !text.is_empty())
     }
 
-    /// Follows an open `(` or `[`, and a final backslash. An open `{` starts a body, which is not the statement.
     fn extend(&self, lines: &Lines, flagged: Range<usize>) -> Range<usize> {
-        if !self.is_code {
-            return flagged;
+        let Some(syntax) = self.syntax else { return flagged };
+        if self.trusted_lines().is_none() {
+            return syntax.extend(lines, flagged);
         }
-        let mut open = Vec::new();
-        let mut quote = None;
-        for (index, line) in lines.iter().enumerate().take(flagged.end + MOST_LINES).skip(flagged.start) {
-            track_brackets(line, &mut open, &mut quote);
-            if index + 1 == flagged.end && open.contains(&b'{') {
-                break;
-            }
-            if index + 1 >= flagged.end && open.is_empty() && !line.ends_with(b"\\") {
-                return flagged.start..index + 1;
-            }
-        }
-        flagged
+        self.statements.borrow_mut().entry(flagged.clone()).or_insert_with(|| syntax.extend(lines, flagged)).clone()
     }
 }
 
@@ -158,27 +153,6 @@ impl<'a> Text<'a> {
 fn within(lines: &Lines, first: u64, last: u64) -> Option<Range<usize>> {
     let start = usize::try_from(first.checked_sub(1)?).ok().filter(|&start| start < lines.len())?;
     Some(start..usize::try_from(last.max(first)).unwrap_or(usize::MAX).min(lines.len()))
-}
-
-/// Keeps the brackets that are open after a line. Those in quotes and comments do not count. `quote` holds the mark
-/// that ends a string of several lines.
-fn track_brackets(line: &[u8], open: &mut Vec<u8>, quote: &mut Option<&'static [u8]>) {
-    const QUOTES: [&[u8]; 5] = [b"\"\"\"", b"'''", b"`", b"\"", b"'"];
-    let mut rest = line;
-    while let Some(&byte) = rest.first() {
-        let mark = QUOTES.into_iter().find(|&mark| rest.starts_with(mark) && quote.is_none_or(|own| own == mark));
-        match (*quote, byte) {
-            (_, b'\\') => rest = &rest[1..],
-            _ if mark.is_some() => *quote = quote.xor(mark),
-            (None, b'#') => break,
-            (None, b'/') if rest.starts_with(b"//") => break,
-            (None, b'(' | b'[' | b'{') => open.push(byte),
-            (None, b')' | b']' | b'}') => drop(open.pop()),
-            _ => {}
-        }
-        rest = rest.get(mark.map_or(1, <[u8]>::len)..).unwrap_or_default();
-    }
-    *quote = quote.filter(|mark| !matches!(mark, [b'"' | b'\'']));
 }
 
 /// The code cells joined by newlines. Unless the scanner is known to count so, also the file's own lines of code.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
 use scanseal_schemas::RepoPath;
-use scanseal_schemas::policy::{Policy, WaiverTable};
+use scanseal_schemas::policy::{Patterns, Policy, WaiverTable};
 use scanseal_schemas::verdict::NoteCode;
 use scanseal_schemas::verdict::full::{AddedNoteCode, FullNote};
 
@@ -12,7 +12,7 @@ use super::anchor::{Anchor, Tree};
 use super::fingerprint::{self, Fingerprints};
 use super::message;
 use super::pairing::Age;
-use crate::facts::{Facts, Filed, Question};
+use crate::facts::{Facts, Filed, Location, Question};
 use crate::tally::Tally;
 
 const WARNING_TIME: SignedDuration = SignedDuration::from_hours(14 * 24);
@@ -60,8 +60,10 @@ pub(super) struct Waivers<'a> {
 }
 
 /// Several findings of one rule on one line are one occurrence.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Occurrence {
+    /// Line 1 may stand for the whole file, so there each message is another.
+    OnFirstLine(String),
     Line(u64),
     Finding(usize),
 }
@@ -111,13 +113,20 @@ impl<'a> Waivers<'a> {
             return *fingerprint == claim.fingerprints.v2
                 || (*fingerprint == claim.fingerprints.v1 && !self.is_other_code(claim));
         }
-        let path = claim.path.filter(|_| !claim.anchor.is_ambiguous);
+        // A flow that only passes through a waived file is not waived.
+        let lies_within = |paths: &Patterns| {
+            let is_within = |place: &Location| match &place.candidates[..] {
+                [] => paths.matches(&RepoPath::new(place.spelling.as_bytes())),
+                files => files.iter().all(|file| paths.matches(file)),
+            };
+            claim.path.is_some_and(|path| paths.matches(path)) && claim.filed.places.iter().all(is_within)
+        };
         let is_its_package = |name: &String| {
             message::package(self.head.scanner, claim.filed).is_some_and(|own| own.eq_ignore_ascii_case(name))
         };
         waiver.scanner.as_deref() == Some(self.head.scanner.name())
             && waiver.rule.as_ref() == Some(&claim.filed.rule)
-            && waiver.paths.as_ref().is_none_or(|paths| path.is_some_and(|path| paths.matches(path)))
+            && waiver.paths.as_ref().is_none_or(lies_within)
             && waiver.package.as_ref().is_none_or(is_its_package)
     }
 
@@ -137,7 +146,11 @@ impl<'a> Waivers<'a> {
         let in_old_text = self.at_base(claim).filter(|_| claim.age.is_none()).map_or(0, |old| old.whole);
         let room = in_old_text.max(waiver.count.map_or(1, |count| count.get() as usize));
         let lines = self.head.lines(claim.filed, claim.anchor);
-        let occurrence = lines.map_or(Occurrence::Finding(self.claims), |(_, first, _)| Occurrence::Line(first));
+        let occurrence = match lines {
+            Some((_, 1, 1)) => Occurrence::OnFirstLine(claim.fingerprints.v2.clone()),
+            Some((_, first, _)) => Occurrence::Line(first),
+            None => Occurrence::Finding(self.claims),
+        };
         let used = self.used.entry(fingerprint.clone()).or_default();
         let has_room = is_free || used.contains(&occurrence) || used.len() < room;
         if has_room {

@@ -53,8 +53,8 @@ fn named_folders(rules: &Rules) -> BTreeSet<Vec<u8>> {
     folders.chain([POLICY_FOLDER]).map(|folder| folder.as_bytes().to_vec()).collect()
 }
 
-/// bandit applies `tests/.bandit` to every folder, and stops if it finds two such files. So of those, a scanner gets
-/// only the deepest one that lies above all of its files.
+/// bandit applies `tests/.bandit` to every folder, so such a file is given only if all of the scanner's files lie below
+/// it. bandit also stops if it finds two, so it gets the deepest.
 fn withhold_overreaching(found: &mut BTreeMap<RepoPath, Object>, given: &[&Entry], rules: &Rules) {
     let mut deepest_first: Vec<_> = found.keys().cloned().collect();
     deepest_first.sort_by_key(|path| std::cmp::Reverse(path.folder().len()));
@@ -66,7 +66,8 @@ fn withhold_overreaching(found: &mut BTreeMap<RepoPath, Object>, given: &[&Entry
         let Some(scanner) = rules.governed_throughout_by(&path) else { continue };
         let mut its_files = given.iter().filter(|file| file.role == Role::Admitted && scanner.rule.answers_for(file));
         let is_above_all = its_files.all(|file| file.path.as_bytes().starts_with(path.folder()));
-        if !is_above_all || !served.insert((scanner.name().to_owned(), path.file_name().to_vec())) {
+        let takes_only_one = scanner.global_configuration.matches(&path);
+        if !is_above_all || (takes_only_one && !served.insert((scanner.name().to_owned(), path.file_name().to_vec()))) {
             found.remove(&path);
         }
     }

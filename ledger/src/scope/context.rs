@@ -19,7 +19,7 @@ pub(super) struct Context<'a> {
 impl<'a> Context<'a> {
     pub(super) fn of(files: &[Entry], rules: &'a Rules<'a>) -> Self {
         let is_the_scanners = |entry: &&Entry| {
-            let is_in_scope = entry.role == Role::Admitted || (entry.role == Role::Deleted && entry.rule.is_none());
+            let is_in_scope = entry.role == Role::Admitted || rules.is_gone_from_the_scope(entry);
             is_in_scope && rules.viewer().is_some_and(|scanner| scanner.rule.answers_for(entry))
         };
         Self {
@@ -72,8 +72,8 @@ impl Scope {
     pub fn deletes_beside_other_files(&self, git: &Git, rules: &Rules) -> Result<bool, Error> {
         let Some(scanner) = rules.viewer() else { return Ok(false) };
         let is_its_file = |path: &RepoPath, mode| scanner.rule.takes(path) && rules.exclusion(path, mode).is_none();
-        let deleted = self.manifest.files.iter().filter(|entry| entry.role == Role::Deleted);
-        let deleted = deleted.filter(|entry| entry.old_mode.is_some_and(|mode| is_its_file(&entry.path, mode)));
+        let is_deleted = |entry: &&Entry| rules.is_gone_from_the_scope(entry) && scanner.rule.takes(&entry.path);
+        let deleted = self.manifest.files.iter().filter(is_deleted);
         let folders: BTreeSet<_> = deleted.map(|entry| entry.path.folder()).collect();
         let head = self.revisions.head.tree;
         let mut left = Vec::new();

@@ -10,6 +10,7 @@ mod git;
 mod history;
 mod lines;
 mod links;
+mod renames;
 mod rules;
 mod select;
 mod snapshot;

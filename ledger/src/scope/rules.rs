@@ -1,7 +1,7 @@
 //! Which changed files a scanner must cover. Everything is admitted unless a named rule says otherwise.
 
 use scanseal_schemas::RepoPath;
-use scanseal_schemas::manifest::{Mode, SourceClass, rule};
+use scanseal_schemas::manifest::{Entry, Mode, SourceClass, rule};
 use scanseal_schemas::policy::definition::{Definition, Sees, builtin};
 use scanseal_schemas::policy::{POLICY_FOLDER, POLICY_PATH, Policy};
 
@@ -65,6 +65,11 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// Whether it was a file to scan, and is now deleted or a link.
+    pub(super) fn is_gone_from_the_scope(&self, entry: &Entry) -> bool {
+        entry.is_gone() && self.exclusion(&entry.path, Mode::FILE).is_none()
+    }
+
     pub(super) fn version(&self) -> u32 {
         self.version
     }
@@ -82,19 +87,21 @@ impl<'a> Rules<'a> {
     }
 
     pub(super) fn is_configuration(&self, path: &RepoPath) -> bool {
+        if self.viewer().is_some_and(|scanner| self.policy.reads_as_content(scanner, path)) {
+            return false;
+        }
         (self.is_configuration)(self.version, &self.names, path)
             || (self.uses_definitions() && path.as_bytes().starts_with(POLICY_FOLDER.as_bytes()))
             || self.definitions.iter().any(|scanner| scanner.is_configured_by(path))
     }
 
-    /// The scanner that would apply this settings file to every folder, if there is one.
+    /// The scanner that may apply this settings file to every folder, if there is one.
     pub(super) fn governed_throughout_by(&self, path: &RepoPath) -> Option<Definition> {
         let mut scanners = self.definitions.iter().cloned().chain(builtin::names().map(Definition::named));
-        scanners.find(|scanner| scanner.global_configuration.matches(path))
+        scanners.find(|scanner| scanner.may_overreach_with(path))
     }
 
     fn viewer_reads_prose(&self, path: &RepoPath) -> bool {
-        self.viewer().is_some_and(|scanner| scanner.reads_prose && scanner.rule.takes(path))
-            && !self.policy.scope.exclude.matches(path)
+        self.viewer().is_some_and(|scanner| self.policy.reads_as_content(scanner, path))
     }
 }

@@ -22,8 +22,8 @@ pub use waiver::Waiver;
 #[doc(hidden)]
 pub use waiver::WaiverTable;
 
-use crate::manifest::{Entry, Role, rule};
-use crate::{Invalid, PublicKey, Sha256};
+use crate::manifest::{Entry, Role, SourceClass, rule};
+use crate::{Invalid, PublicKey, RepoPath, Sha256};
 
 /// Where a repository keeps its policy.
 pub const POLICY_PATH: &str = ".scanseal/policy.toml";
@@ -218,12 +218,22 @@ impl Policy {
         self.waivers.iter().map(WaiverTable::from).chain(self.other_waivers.iter().cloned()).collect()
     }
 
-    /// Whether a scanner must cover a file of a change. Prose is excluded for all but those that read it.
+    /// Whether a scanner must cover a file of a change.
     pub fn must_cover(&self, scanner: &Definition, entry: &Entry) -> bool {
-        let is_its_prose = scanner.reads_prose
-            && entry.role != Role::Deleted
-            && entry.rule.as_deref() == Some(rule::PROSE)
-            && !self.scope.exclude.matches(&entry.path);
-        (entry.role == Role::Admitted || is_its_prose) && scanner.rule.answers_for(entry)
+        let is_text = !matches!(entry.class, SourceClass::Image | SourceClass::Font);
+        let is_taken_back = entry.role != Role::Deleted
+            && matches!(entry.rule.as_deref(), Some(rule::PROSE | rule::SCANNER_CONFIGURATION))
+            && is_text
+            && self.reads_as_content(scanner, &entry.path);
+        (entry.role == Role::Admitted || is_taken_back) && scanner.rule.answers_for(entry)
+    }
+
+    /// A secret can be anywhere, so a scanner that `reads_prose` scans prose and other scanners' settings too.
+    pub fn reads_as_content(&self, scanner: &Definition, path: &RepoPath) -> bool {
+        scanner.reads_prose
+            && scanner.rule.takes(path)
+            && !self.scope.exclude.matches(path)
+            && !scanner.is_configured_by(path)
+            && !path.as_bytes().starts_with(POLICY_FOLDER.as_bytes())
     }
 }

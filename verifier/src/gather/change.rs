@@ -84,7 +84,7 @@ fn may_land_unscanned(change: &Change, entry: &Entry) -> bool {
 
 fn rescans(change: &Change) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::new();
-    if change.scope.manifest.files.iter().any(|entry| entry.role == Role::Deleted) {
+    if change.scope.manifest.files.iter().any(Entry::is_gone) {
         for rule in &change.policy.scanners {
             let rules = Rules::new(change.scope.manifest.rules, change.policy, scanseal_scanners::is_configuration)
                 .for_scanner(&rule.name);

@@ -1,17 +1,18 @@
 //! A scan's findings, with the text that they point at.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 use scanseal_checks::facts::{BaseScan, Filed, Location, Reported, Source};
 use scanseal_ledger::scope::Error;
-use scanseal_scanners::{Detail, Finish, Locator, Place, Record, Scan};
-use scanseal_schemas::RepoPath;
+use scanseal_scanners::{Finish, Scan};
 use scanseal_schemas::manifest::{Entry, Manifest, Role};
 use scanseal_schemas::observations::{Observed, SideScan};
 use scanseal_schemas::policy::definition::{Blocks, Definition};
 use scanseal_schemas::receipt::{Contents, Receipt, layout};
+use scanseal_schemas::{RepoPath, limits};
 
+use super::places::Places;
 use crate::Case;
 
 /// Past this, a file is judged as one that is too large to be split into lines.
@@ -43,12 +44,7 @@ impl<'a> Reading<'a> {
 
     /// The places of a tree that held these files and the configuration.
     pub(super) fn places(&self, root: &'a str, files: impl Iterator<Item = &'a RepoPath>) -> Places<'a> {
-        let mut admitted = HashMap::<_, Vec<_>>::new();
-        for entry in self.manifest.admitted() {
-            admitted.entry(entry.path.file_name()).or_default().push(&entry.path);
-        }
-        let configuration = self.manifest.configuration.iter().map(|entry| &entry.path);
-        Places { root, locator: Locator::new(root, files.chain(configuration)), admitted }
+        Places::new(root, files, self.manifest)
     }
 
     /// The findings of the base's or the probed tree's scan, or why it does not count.
@@ -70,8 +66,15 @@ impl<'a> Reading<'a> {
 
     /// Takes the findings out of `tries`.
     pub(super) fn reported(&self, tries: &mut [Scan], places: &Places) -> Result<Reported> {
-        let of_earlier_tries = tries.iter().rev().skip(1).map(|one| one.records.len()).sum();
-        let filed: Vec<_> = tries.iter_mut().flat_map(|one| places.take_findings(one)).collect();
+        let mut filed = Vec::new();
+        let mut of_earlier_tries = 0;
+        for one in tries {
+            let found: Vec<_> = places.take_findings(one).collect();
+            drop_repeated(&mut filed, &found);
+            of_earlier_tries = filed.len();
+            // Taking the list whole saves a copy of the largest thing in memory.
+            if filed.is_empty() { filed = found } else { filed.extend(found) }
+        }
         let base = self.base_scan();
         let at_base = if let BaseScan::Finished(filed) = &base { self.files_named(filed) } else { BTreeSet::new() };
 
@@ -144,9 +147,25 @@ impl<'a> Reading<'a> {
         if added.is_empty() || deleted.is_empty() {
             return Ok(BTreeMap::new());
         }
-        let rules = self.case.rules(self.receipt.rules);
-        let renames = self.case.git.renames(&added, &deleted, self.case.scope.revisions.base.tree, &rules);
-        Ok(text_if_present(renames.map(Some))?.unwrap_or_default())
+        let mut followed = BTreeMap::new();
+        for (new, old) in text_if_present(self.case.git.renames(&added, &deleted).map(Some))?.unwrap_or_default() {
+            if !self.leaves_settings(&old, &new)? {
+                followed.insert(new, old);
+            }
+        }
+        Ok(followed)
+    }
+
+    /// Settings in the old folder may have hidden a finding when it landed there.
+    fn leaves_settings(&self, old: &RepoPath, new: &RepoPath) -> Result<bool> {
+        let git = self.case.git;
+        let left = git.left_behind(old, new, self.case.scope.revisions.base.tree)?;
+        for (path, file) in left.iter().filter(|(path, _)| self.scanner.is_configured_by(path)) {
+            if holds_settings(self.scanner, path, || git.blob(file.id, limits::POLICY_BYTES))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn sources<'b>(
@@ -179,69 +198,27 @@ impl<'a> Reading<'a> {
     }
 }
 
-/// Turns a scanner's spellings into the files of one scanned tree.
-pub(super) struct Places<'a> {
-    root: &'a str,
-    pub(super) locator: Locator,
-    /// By the last part of their paths.
-    admitted: HashMap<&'a [u8], Vec<&'a RepoPath>>,
+/// A finding that a later try reports again is one finding, and not a second copy.
+fn drop_repeated(earlier: &mut Vec<Filed>, later: &[Filed]) {
+    let outline = |filed: &Filed| {
+        let places: Vec<_> = filed.places.iter().map(|place| (place.spelling.clone(), place.line)).collect();
+        let standing = (filed.severity, filed.suppressed, filed.self_negating, filed.withdrawn.is_some());
+        (filed.rule.clone(), filed.title.clone(), filed.message.clone(), places, standing)
+    };
+    if !earlier.is_empty() {
+        let repeated: HashSet<_> = later.iter().map(outline).collect();
+        earlier.retain(|filed| !repeated.contains(&outline(filed)));
+    }
 }
 
-impl Places<'_> {
-    fn take_findings(&self, scan: &mut Scan) -> impl Iterator<Item = Filed> + use<'_> {
-        scan.take_findings().into_iter().map(|(record, detail)| self.filed(record, detail))
-    }
-
-    pub(super) fn filed(&self, record: Record, detail: Detail) -> Filed {
-        Filed {
-            places: record.places.iter().map(|place| self.location(place)).collect(),
-            related: record.related.iter().map(|place| self.location(place)).collect(),
-            rule: record.rule,
-            title: self.without_root(record.title),
-            message: self.without_root(detail.message),
-            own_fingerprint: detail.fingerprint.map(|text| self.without_root(text)),
-            severity: record.severity,
-            suppressed: record.suppressed,
-            self_negating: record.self_negating,
-            withdrawn: record.withdrawn,
-        }
-    }
-
-    fn location(&self, place: &Place) -> Location {
-        let candidates: Box<[_]> = self.locator.candidates(place).into_iter().cloned().collect();
-        let spelling = place.to_string();
-        let names_its_root = spelling.contains(self.root_name());
-        let namesakes = candidates.first().filter(|_| !names_its_root).map(|path| self.namesakes(path));
-        Location {
-            spelling: self.without_root(spelling).into(),
-            candidates,
-            namesakes: namesakes.unwrap_or_default(),
-            line: place.line,
-            end_line: place.end_line,
-            snippet: place.snippet().map(Box::from),
-        }
-    }
-
-    fn namesakes(&self, path: &RepoPath) -> Box<[RepoPath]> {
-        let is_below = |other: &&&RepoPath| {
-            other.as_bytes().strip_suffix(path.as_bytes()).is_some_and(|folder| folder.ends_with(b"/"))
-        };
-        self.admitted.get(path.file_name()).into_iter().flatten().filter(is_below).map(|&other| other.clone()).collect()
-    }
-
-    /// The scanned folder has a random name, which must not make two scans' findings differ.
-    fn without_root(&self, text: String) -> String {
-        let name = self.root_name();
-        if !text.contains(name) {
-            return text;
-        }
-        let spellings = [self.root, self.root.trim_start_matches('/'), &format!("../{name}")];
-        spellings.iter().fold(text, |text, root| text.replace(&format!("{root}/"), ""))
-    }
-
-    fn root_name(&self) -> &str {
-        self.root.rsplit('/').next().unwrap_or_default()
-    }
+/// Whether one of a scanner's settings files has any. One that also has another job, as `pyproject.toml` does, may not.
+pub(super) fn holds_settings(
+    scanner: &Definition,
+    path: &RepoPath,
+    read: impl FnOnce() -> Result<Option<Vec<u8>>, Error>,
+) -> Result<bool> {
+    let is_shared = scanner.shared_configuration.iter().any(|shared| shared.paths.matches(path));
+    Ok(!is_shared || read()?.is_none_or(|content| scanseal_scanners::configures(scanner, path, &content)))
 }
 
 /// An auditor's clone may lack a file that was only context. Every changed file has been read by now.

@@ -4,6 +4,7 @@ pub(crate) mod bound;
 mod change;
 mod earlier;
 mod findings;
+mod places;
 mod position;
 mod receipt;
 mod report;

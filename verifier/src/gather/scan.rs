@@ -11,7 +11,7 @@ use scanseal_schemas::observations::Observed;
 use scanseal_schemas::policy::definition::{Definition, Probe};
 use scanseal_schemas::receipt::{Contents, Receipt, layout};
 
-use super::findings::{Reading, text_if_present};
+use super::findings::{Reading, holds_settings, text_if_present};
 use super::{Gatherer, report};
 use crate::Case;
 
@@ -128,9 +128,7 @@ fn edited_settings(case: &Case, scanner: &Definition, manifest: &Manifest) -> Re
     let given = manifest.files.iter().filter(|entry| matches!(entry.role, Role::Admitted | Role::Context));
     let mut edited = Vec::new();
     for entry in given.filter(|entry| entry.is_changed() && scanner.is_configured_by(&entry.path)) {
-        let is_shared = scanner.shared_configuration.iter().any(|shared| shared.paths.matches(&entry.path));
-        let holds_settings = |content: Vec<u8>| scanseal_scanners::configures(scanner, &entry.path, &content);
-        if !is_shared || case.git.text(entry)?.is_none_or(holds_settings) {
+        if holds_settings(scanner, &entry.path, || case.git.text(entry))? {
             edited.push(entry.path.clone());
         }
     }

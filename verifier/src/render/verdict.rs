@@ -28,7 +28,10 @@ pub fn full_verdict(report: &FullReport, detail: Detail) -> Page {
     page.lead(style, report.verdict.as_str().to_uppercase(), &report.summary);
     let (blocking, others): (Vec<_>, Vec<_>) =
         report.findings.iter().partition(|full| matches!(full.finding.class, Class::Blocking | Class::Unbound));
-    page.some(blocking, blocking_finding);
+    // A line that one scanner takes for a secret is not quoted for another.
+    let at = |full: &FullFinding| (full.finding.path.clone(), full.finding.line);
+    let hidden: BTreeSet<_> = blocking.iter().filter(|full| full.source.is_none()).map(|full| at(full)).collect();
+    page.some(blocking, |page, full| blocking_finding(page, full, !hidden.contains(&at(full))));
     reasons(&mut page, &report.reasons);
     if !report.notes.is_empty() {
         page.heading("Notes");
@@ -63,7 +66,7 @@ pub fn reasons(page: &mut Page, reasons: &[Reason]) {
     });
 }
 
-fn blocking_finding(page: &mut Page, full: &FullFinding) {
+fn blocking_finding(page: &mut Page, full: &FullFinding, may_quote: bool) {
     let Finding { scanner, rule, severity, class, title, fingerprint, path, line } = &full.finding;
     let unbound = if *class == Class::Unbound { ", unbound" } else { "" };
     page.gap();
@@ -72,7 +75,7 @@ fn blocking_finding(page: &mut Page, full: &FullFinding) {
         place(path.as_ref(), *line),
         format_args!("{title} [{scanner} {rule}, {severity}{unbound}]"),
     );
-    if let Some((source, line)) = full.source.as_ref().zip(*line) {
+    if let Some((source, line)) = full.source.as_ref().zip(*line).filter(|_| may_quote) {
         let redacted = scanseal_scanners::redact(source.as_bytes());
         let shown: String = String::from_utf8_lossy(&redacted).chars().take(LONGEST_SOURCE).collect();
         page.line(format_args!("  {line:>6} | {shown}"));

@@ -50,6 +50,8 @@ pub struct Definition {
     /// Absent if neither the policy nor a built-in scanner says what its settings files are.
     pub configuration: Option<Patterns>,
     pub global_configuration: Patterns,
+    /// Nothing says whether a settings file in a subfolder governs that folder alone.
+    is_reach_unknown: bool,
     pub shared_configuration: Vec<SharedFile>,
     pub suppression_markers: Vec<String>,
     pub default_severity: Severity,
@@ -148,6 +150,14 @@ impl Definition {
             || self.shared_configuration.iter().any(|shared| shared.paths.matches(path))
     }
 
+    /// Whether it may apply this settings file to files outside the file's folder, although it finds it in any folder.
+    pub fn may_overreach_with(&self, path: &RepoPath) -> bool {
+        let pattern = self.configuration.as_ref().and_then(|patterns| patterns.matching(path));
+        let is_found_anywhere =
+            pattern.is_some_and(|text| text.strip_prefix("**/").is_some_and(|name| !name.contains('/')));
+        self.global_configuration.matches(path) || (self.is_reach_unknown && is_found_anywhere)
+    }
+
     /// The `configuration` patterns that the policy itself gives, which a receipt binds.
     pub fn stated_configuration(&self) -> &[String] {
         &self.stated_configuration
@@ -195,6 +205,7 @@ impl ScannerTable {
             placeholder_versions: first(layers, |table| &table.placeholder_versions).unwrap_or_default(),
             configuration: first(layers, |table| &table.configuration),
             global_configuration: first(layers, |table| &table.global_configuration).unwrap_or_default(),
+            is_reach_unknown: layers.len() == 1 && self.global_configuration.is_none(),
             shared_configuration: first(layers, |table| &table.shared_configuration).unwrap_or_default(),
             suppression_markers: first(layers, |table| &table.suppression_markers).unwrap_or_default(),
             default_severity: first(layers, |table| &table.default_severity).unwrap_or(Severity::Medium),

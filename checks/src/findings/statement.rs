@@ -1,0 +1,121 @@
+//! Where a statement ends. Many scanners flag only the first line of a call, and its arguments matter as much.
+
+use std::ops::Range;
+
+use scanseal_schemas::RepoPath;
+
+/// A statement is followed no further.
+const MOST_LINES: usize = 200;
+const LONG_QUOTES: [&[u8]; 3] = [b"\"\"\"", b"'''", b"`"];
+const HASH_COMMENTS: [&str; 10] = ["py", "pyi", "ipynb", "rb", "sh", "bash", "pl", "r", "ex", "exs"];
+
+/// What is needed of a language to match its brackets.
+#[derive(Clone, Copy)]
+pub(super) struct Syntax {
+    comment: &'static [u8],
+}
+
+impl Syntax {
+    pub(super) fn of(path: &RepoPath) -> Self {
+        let extension = path.file_name().rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+        let uses_hash = HASH_COMMENTS.iter().any(|known| extension.eq_ignore_ascii_case(known.as_bytes()));
+        Self { comment: if uses_hash { b"#" } else { b"//" } }
+    }
+
+    /// The flagged lines, and those up to the end of any bracket, long string or final backslash that they open. The
+    /// body of a function or a block is not part of the statement.
+    pub(super) fn extend(self, lines: &[impl AsRef<[u8]>], flagged: Range<usize>) -> Range<usize> {
+        let mut open = Open::default();
+        for (index, line) in lines.iter().enumerate().take(flagged.end + MOST_LINES).skip(flagged.start) {
+            open.read(line.as_ref(), self.comment);
+            if index + 1 == flagged.end && open.brackets.contains(&Bracket::Body) {
+                break;
+            }
+            let is_closed = open.brackets.is_empty() && open.quote.is_none() && !line.as_ref().ends_with(b"\\");
+            if index + 1 >= flagged.end && is_closed {
+                return flagged.start..index + 1;
+            }
+        }
+        flagged
+    }
+}
+
+#[derive(PartialEq, Eq)]
+enum Bracket {
+    /// Arguments, or a value among them.
+    Expression,
+    Body,
+}
+
+#[derive(Default)]
+struct Open {
+    brackets: Vec<Bracket>,
+    /// The mark that will end the string.
+    quote: Option<&'static [u8]>,
+}
+
+impl Open {
+    fn read(&mut self, line: &[u8], comment: &[u8]) {
+        let mut at = 0;
+        while let Some(rest) = line.get(at..).filter(|rest| !rest.is_empty()) {
+            let mut quotes = LONG_QUOTES.into_iter().chain([&b"\""[..], b"'"]);
+            at += match (self.quote, rest[0]) {
+                (_, b'\\') => 2,
+                (Some(closing), _) if rest.starts_with(closing) => self.quote.take().map_or(1, <[u8]>::len),
+                (Some(_), _) => 1,
+                (None, _) if rest.starts_with(comment) => break,
+                (None, b'"' | b'\'' | b'`') => {
+                    self.quote = quotes.find(|quote| rest.starts_with(quote));
+                    self.quote.map_or(1, <[u8]>::len)
+                }
+                (None, byte) => {
+                    self.bracket(byte, &line[..at]);
+                    1
+                }
+            };
+        }
+        self.quote = self.quote.filter(|quote| LONG_QUOTES.contains(quote));
+    }
+
+    fn bracket(&mut self, byte: u8, before: &[u8]) {
+        match byte {
+            b'(' | b'[' => self.brackets.push(Bracket::Expression),
+            b'{' => {
+                // `env={`, `f(a, {` and Go's `tls.Config{` start values. `function () {` and `=> {` start bodies.
+                let follows_a_name = before.last().is_some_and(u8::is_ascii_alphanumeric);
+                let is_a_value =
+                    follows_a_name || before.trim_ascii_end().last().is_none_or(|last| b"=,(:[".contains(last));
+                let is_an_argument = is_a_value && !self.brackets.is_empty();
+                self.brackets.push(if is_an_argument { Bracket::Expression } else { Bracket::Body });
+            }
+            b')' | b']' | b'}' => drop(self.brackets.pop()),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_statement_runs_to_the_end_of_what_its_first_line_opens() {
+        for (name, text, length) in [
+            ("a.py", "run(a)\nnext()", 1),
+            ("a.py", "run(  # (\n')',\n)\nnext()", 3),
+            ("a.py", "run(a // 2,\nb)\nnext()", 2),
+            ("a.py", "run(f\"\"\"\nls ) {x}\n\"\"\", shell=True)\nnext()", 3),
+            ("a.py", "run(env={\n}, args=x)\nnext()", 2),
+            ("a.py", "x = a + \\\nb\nnext()", 2),
+            ("a.py", "run(\nnever closed", 1),
+            ("a.js", "query(`\n${x}\n`)\nnext()", 3),
+            ("a.js", "app.get('/', (request) => {\nbody()\n})", 1),
+            ("a.js", "this.#run(\nx)", 2),
+            ("a.go", "dial(&tls.Config{\nA: 1,\n})\nnext()", 3),
+            ("a.go", "t.Run(\"x\", func() error {\nbody()\n})", 1),
+        ] {
+            let lines: Vec<_> = text.split('\n').collect();
+            assert_eq!(Syntax::of(&RepoPath::new(name)).extend(&lines, 0..1), 0..length, "{text}");
+        }
+    }
+}
