@@ -45,6 +45,7 @@ fn check_scanner(facts: &Facts, scans: &[&Scan], tally: &mut Tally) -> Vec<Reaso
     let entries = scans.iter().flat_map(|scan| &scan.manifest.files);
     let duties: BTreeMap<_, _> =
         entries.filter(|entry| facts.policy.must_cover(scanner, entry)).map(|entry| (&entry.path, entry)).collect();
+    tally.notes.extend(note_skipped_context(first));
     if duties.is_empty() {
         return Vec::from_iter(check_looked_after_deletion(first));
     }
@@ -60,7 +61,7 @@ fn check_scanner(facts: &Facts, scans: &[&Scan], tally: &mut Tally) -> Vec<Reaso
             result.unwrap_or(Err(Gap::LfsPointer)).map_err(|gap| gaps.entry(gap).or_default().push(path.clone()));
         let is_covered = covered.is_ok();
         let Covered { evidence, is_probed } = covered.unwrap_or(Covered { evidence: Vec::new(), is_probed: false });
-        if is_covered && traits.is_oddly_encoded && !is_probed {
+        if is_covered && traits.is_oddly_encoded && (!is_probed || traits.can_hide_code) {
             oddly_encoded.push(path.clone());
         }
         if scanner.is_agent() && evidence.contains(&CoverageSource::Observed) {
@@ -72,7 +73,7 @@ fn check_scanner(facts: &Facts, scans: &[&Scan], tally: &mut Tally) -> Vec<Reaso
     if !oddly_encoded.is_empty() {
         let message = format!(
             "These are in UTF-16 or another odd encoding, or have bare carriage returns, so {} may have read them \
-             without understanding them. Save them as UTF-8, or give it `probes`.",
+             without understanding them. Save them as UTF-8, with LF or CRLF.",
             scanner.name()
         );
         tally.note(FullNote::new(AddedNoteCode::CoverageEncoding, message).about(oddly_encoded));
@@ -104,11 +105,23 @@ fn weigh(signs: &Signs, needed: usize, gaps: BTreeMap<Gap, Vec<RepoPath>>, tally
     gaps.into_iter().map(reason).collect()
 }
 
+/// They need no coverage, but a finding that the change causes in one of them would be missed.
+fn note_skipped_context(signs: &Signs) -> Option<FullNote> {
+    let context = signs.scan.manifest.files.iter().filter(|entry| entry.role == Role::Context);
+    let its_own = context.filter(|entry| signs.scan.scanner.rule.answers_for(entry));
+    let skipped: Vec<_> =
+        its_own.map(|entry| entry.path.clone()).filter(|path| signs.skipped.contains_key(path)).collect();
+    let message =
+        format!("{} says that it skipped these files, which it was given beside the change.", signs.scan.name());
+    (!skipped.is_empty()).then(|| FullNote::new(NoteCode::CoveragePartial, message).about(skipped))
+}
+
 /// A scan that only a deletion called for has no file to cover, but must have looked at what is left.
 fn check_looked_after_deletion(signs: &Signs) -> Option<Reason> {
     let scan = signs.scan;
-    let mut left = scan.manifest.files.iter().filter(|entry| entry.role == Role::Context);
-    let has_looked = left.any(|entry| signs.read.contains(&entry.path) || signs.is_declared(&entry.path));
+    let left = scan.manifest.files.iter().filter(|entry| entry.role == Role::Context);
+    let mut analysed = left.map(|entry| &entry.path).filter(|path| !signs.skipped.contains_key(path));
+    let has_looked = analysed.any(|path| signs.read.contains(path) || signs.is_declared(path));
     (!has_looked).then(|| {
         let message = format!("Nothing shows that {} looked at the files that the deletions leave.", scan.name());
         Reason::new(Code::CoverageMissing, message, "Check that it is given {scope}, and has rules for them.")

@@ -38,7 +38,7 @@ pub(crate) fn check(facts: &Facts, tally: &mut Tally) -> bool {
         }
         // With no `origin` to go by, any job could make a local ledger that holds only the scan it likes.
         LedgerFacts::Consulted { is_mirror: false, .. } if demands.url.is_some() && demands.origin.is_none() => {
-            let message = "The policy names a shared log, and the ledger is not a copy of one.";
+            let message = "The policy names a shared log, and the ledger is not a copy of that one.";
             tally.object(Reason::new(Code::LedgerUnlogged, message, PULL_IT));
         }
         LedgerFacts::Consulted { objection: Some(why), .. } => {

@@ -87,13 +87,15 @@ pub(crate) fn check(scan: &Scan, tally: &mut Tally) {
     // A settings file is kept from the change's hands only when the policy lists the scanner.
     let message = format!("{name} could take its settings from a file that this change edits.");
     if !scan.edited_settings.is_empty() {
-        let hint = format!("Add a [[scanner]] named \"{name}\" to the base's policy; it then gets the base's version.");
+        let hint = format!(
+            "List a [[scanner]] named \"{name}\" in the base's policy, with its `configuration` if it is not built in; it then gets the base's version."
+        );
         tally.object(Reason::new(Code::MismatchScope, &message, hint).about(scan.edited_settings.clone()));
     }
     let given = scan.manifest.files.iter().filter(|entry| matches!(entry.role, Role::Admitted | Role::Context));
     let suspects = given.filter(|entry| entry.is_changed() && looks_like_settings_of(&scan.scanner, entry));
     let suspects: Vec<_> = suspects.map(|entry| entry.path.clone()).collect();
-    if scan.scanner.configuration.is_none() && !suspects.is_empty() {
+    if scan.scanner.configuration.is_none() && scan.manifest.rules > 1 && !suspects.is_empty() {
         let hint = format!(
             "In the base's policy, list the settings files of the [[scanner]] named \"{name}\" as its `configuration`; \
              it then gets the base's version. If it has none, write `configuration = []`."
@@ -102,22 +104,22 @@ pub(crate) fn check(scan: &Scan, tally: &mut Tally) {
     }
 }
 
-/// Whether a file is named as tools name their settings: `.NAMErc`, `.NAMEignore`, `NAME.toml`, `NAME.config.js`.
+/// Whether a file is named as tools name their settings: `.NAMErc`, `NAME.config.js`, `.config/NAME/a.toml`, or at the
+/// root `NAME.toml`. Elsewhere a plain name means little, as `locales/security.json` shows.
 fn looks_like_settings_of(scanner: &Definition, entry: &Entry) -> bool {
-    const MARKS: [&str; 6] = ["rc", "ignore", "-ignore", ".config", "-config", "_config"];
-    const FORMATS: [&str; 11] =
-        ["cfg", "conf", "hcl", "ini", "json", "jsonc", "properties", "toml", "xml", "yaml", "yml"];
-    let path = entry.path.to_string().to_lowercase();
-    let file_name = path.rsplit('/').next().unwrap_or_default();
+    const MARKS: [&str; 5] = ["rc", "ignore", "conf", "config", "baseline"];
+    let path = format!("/{}", entry.path).to_lowercase();
+    let (folder, file_name) = path.rsplit_once('/').unwrap_or_default();
+    let is_in_a_usual_place = folder.is_empty() || folder.contains("config");
     let is_named_after = |name: &String| {
-        let is_hidden = file_name.starts_with('.');
-        let ending = file_name.trim_start_matches('.').strip_prefix(name.as_str());
-        let is_its_file = ending.is_some_and(|ending| match MARKS.iter().find_map(|mark| ending.strip_prefix(mark)) {
-            Some(rest) => rest.is_empty() || rest.starts_with('.'),
-            None if is_hidden => ending.is_empty() || ending.starts_with('.'),
-            None => ending.strip_prefix('.').is_some_and(|format| FORMATS.contains(&format)),
+        let is_its_file = file_name.trim_start_matches('.').strip_prefix(name.as_str()).is_some_and(|ending| {
+            let is_marked = ending.split(['.', '-', '_']).any(|word| MARKS.contains(&word));
+            let is_whole_name =
+                !ending.starts_with(char::is_alphanumeric) || ending.starts_with("rc") || ending.starts_with("ignore");
+            let is_plain_data = is_in_a_usual_place && entry.class != SourceClass::Code && !ending.is_empty();
+            is_whole_name && (is_marked || file_name.starts_with('.') || is_plain_data)
         });
-        is_its_file || format!("/{path}").contains(&format!("/.{name}/"))
+        is_its_file || path.contains(&format!("/.{name}/")) || path.contains(&format!("config/{name}/"))
     };
     entry.class != SourceClass::Workflow && scanner.tool_names.iter().any(is_named_after)
 }

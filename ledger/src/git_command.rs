@@ -5,8 +5,9 @@ use std::process::Command;
 
 use scanseal_schemas::SECRET_VARIABLES;
 
-/// A variable with one of these words in its name holds a credential, as `GH_TOKEN` and `LLM_API_KEY` do.
-const CREDENTIAL_WORDS: [&str; 7] = ["TOKEN", "SECRET", "PASSWORD", "PASSPHRASE", "KEY", "CREDENTIALS", "JWT"];
+/// A variable with a word in its name that ends so holds a credential, as `GH_TOKEN` and `PGPASSWORD` do.
+const CREDENTIAL_WORDS: [&str; 9] =
+    ["TOKEN", "SECRET", "PASSWORD", "PASSPHRASE", "KEY", "CREDENTIALS", "JWT", "PAT", "URL"];
 
 /// git in `dir`, for work that reaches no server and so needs no credential.
 pub fn local(dir: &Path) -> Command {
@@ -40,7 +41,8 @@ pub fn without_secrets() -> Command {
 
 fn is_credential(name: &str) -> bool {
     // `GIT_CONFIG_KEY_0` is the name of a setting.
-    !name.starts_with("GIT_CONFIG_") && name.split('_').any(|word| CREDENTIAL_WORDS.contains(&word))
+    !name.starts_with("GIT_CONFIG_")
+        && name.to_uppercase().split('_').any(|word| CREDENTIAL_WORDS.iter().any(|end| word.ends_with(end)))
 }
 
 fn is_outside_any_work_tree(dir: &Path) -> bool {

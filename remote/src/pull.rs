@@ -35,7 +35,14 @@ pub struct Pulled {
 ///
 /// Receipts are not judged here: those of a signer who was revoked since are part of the log too.
 pub fn pull(home: &Home, mirror: &Path, trust: &dyn Trust) -> Result<Pulled, Error> {
-    home.connect().and_then(|mut objects| pull_from(&mut *objects, mirror, trust)).map_err(|fault| fault.at(home))
+    let pull = || {
+        let pulled = pull_from(&mut *home.connect()?, mirror, trust)?;
+        if pulled.checkpoint.is_some() {
+            Ledger::open_for_append(mirror, None)?.record_home(&home.to_string())?;
+        }
+        Ok(pulled)
+    };
+    pull().map_err(|fault: Fault| fault.at(home))
 }
 
 pub(crate) fn pull_from(objects: &mut dyn Objects, path: &Path, trust: &dyn Trust) -> Result<Pulled, Fault> {

@@ -1,6 +1,6 @@
 //! What a file's bytes show that its name does not.
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::UTF_8;
 
 const LFS_VERSIONS: [&[u8]; 2] =
     [b"version https://git-lfs.github.com/spec/", b"version https://hawser.github.com/spec/"];
@@ -18,6 +18,8 @@ pub struct ContentTraits {
     pub is_script: bool,
     /// It is text that scanners are known to misread: UTF-16, UTF-32, bare carriage returns, or a declared UTF-7.
     pub is_oddly_encoded: bool,
+    /// The oddness may lie in one line, so a scanner can miss that line and still report a probe at the end.
+    pub can_hide_code: bool,
 }
 
 /// Finds a file's traits while its bytes stream past.
@@ -27,6 +29,7 @@ pub struct TraitFinder {
     size: usize,
     ends_with_return: bool,
     has_bare_return: bool,
+    has_line_feed: bool,
 }
 
 impl TraitFinder {
@@ -37,18 +40,21 @@ impl TraitFinder {
         self.has_bare_return = self.has_bare_return
             || (self.ends_with_return && bytes[0] != b'\n')
             || memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1).is_some_and(|&next| next != b'\n'));
+        self.has_line_feed = self.has_line_feed || bytes.contains(&b'\n');
         self.ends_with_return = last == b'\r';
     }
 
     pub fn finish(self) -> ContentTraits {
         let start = self.start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.start);
         let is_binary = start.contains(&0);
+        let can_hide_code =
+            !is_binary && ((self.has_bare_return && self.has_line_feed) || declares_escaping_codec(start));
         ContentTraits {
             is_lfs_pointer: self.size <= START_BYTES
                 && LFS_VERSIONS.iter().any(|version| start.trim_ascii_start().starts_with(version)),
             is_script: start.starts_with(b"#!"),
-            is_oddly_encoded: is_wide_text(start)
-                || (!is_binary && (self.has_bare_return || declares_escaping_codec(start))),
+            is_oddly_encoded: WideText::of(start).is_some() || can_hide_code || (!is_binary && self.has_bare_return),
+            can_hide_code,
         }
     }
 }
@@ -60,18 +66,60 @@ pub fn has_plain_lines(content: &[u8]) -> bool {
     (0..content.len()).all(|at| !ends_a_line(at) || content[at..].starts_with(b"\r\n"))
 }
 
-/// A file's text, by its byte-order mark if it has one. Bytes that are not text become U+FFFD.
+/// A file's text, in UTF-8, UTF-16 or UTF-32. Bytes that are not text become U+FFFD.
 pub fn lossy_text(content: &[u8]) -> std::borrow::Cow<'_, str> {
-    UTF_8.decode(content).0
+    match WideText::of(content) {
+        Some(wide) => wide.decode(content).into(),
+        None => UTF_8.decode(content).0,
+    }
 }
 
-/// UTF-16 or UTF-32. Without a byte-order mark, Latin text has a NUL beside each letter.
-fn is_wide_text(start: &[u8]) -> bool {
-    let is_letter = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
-    let alternates = |nul: usize| start.chunks_exact(2).take(16).all(|pair| pair[nul] == 0 && is_letter(pair[1 - nul]));
-    Encoding::for_bom(start).is_some_and(|(encoding, _)| encoding != UTF_8)
-        || start.starts_with(b"\0\0\xfe\xff")
-        || (start.len() >= 4 && (alternates(0) || alternates(1)))
+/// The bytes of some text in the encoding of a file.
+pub fn encode_like(content: &[u8], text: &str) -> Vec<u8> {
+    WideText::of(content).map_or_else(|| text.into(), |wide| wide.encode(text))
+}
+
+/// UTF-16 or UTF-32.
+#[derive(Clone, Copy)]
+struct WideText {
+    unit_bytes: usize,
+    is_big_endian: bool,
+}
+
+impl WideText {
+    /// By the byte-order mark. Without one, Latin text has NULs beside each letter.
+    fn of(content: &[u8]) -> Option<Self> {
+        let all = [(4, false), (4, true), (2, false), (2, true)];
+        all.into_iter().map(|(unit_bytes, is_big_endian)| Self { unit_bytes, is_big_endian }).find(|wide| {
+            let units: Vec<_> = wide.units(content).take(16).collect();
+            let is_letter = |&unit: &u32| {
+                u8::try_from(unit).is_ok_and(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+            };
+            units.first() == Some(&0xfeff) || (units.len() >= 2 && units.iter().all(is_letter))
+        })
+    }
+
+    fn units(self, content: &[u8]) -> impl Iterator<Item = u32> {
+        let append = |value: u32, &byte: &u8| value << 8 | u32::from(byte);
+        content.chunks_exact(self.unit_bytes).map(move |unit| match self.is_big_endian {
+            true => unit.iter().fold(0, append),
+            false => unit.iter().rfold(0, append),
+        })
+    }
+
+    fn decode(self, content: &[u8]) -> String {
+        let characters = self.units(content).filter(|&unit| unit != 0xfeff);
+        characters.map(|unit| char::from_u32(unit).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    }
+
+    fn encode(self, text: &str) -> Vec<u8> {
+        match (self.unit_bytes, self.is_big_endian) {
+            (2, true) => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            (2, false) => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            (_, true) => text.chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
+            (_, false) => text.chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
+        }
+    }
 }
 
 /// Python and Ruby obey `coding: NAME` in a comment on the first two lines.

@@ -14,6 +14,8 @@ pub(crate) struct Placeholders<'a> {
     pub(crate) out: PathBuf,
     /// A JSON array of the files that this start must cover.
     pub(crate) files: PathBuf,
+    /// Those of them that start with `#!` and have no ending, which a scanner does not find by itself.
+    pub(crate) scripts: Vec<PathBuf>,
     pub(crate) instruction: String,
     pub(crate) cwd: &'a Path,
 }
@@ -34,7 +36,10 @@ impl Placeholders<'_> {
 
     /// `words` are those of `launch`, with any bytes that are not UTF-8.
     pub(crate) fn command(&self, words: &[OsString], launch: &Launch) -> Command {
-        let mut words = words.iter().map(|word| self.fill(word));
+        let mut words = words.iter().flat_map(|word| match word == "{scripts}" {
+            true => self.scripts.iter().map(OsString::from).collect(),
+            false => vec![self.fill(word)],
+        });
         let program = words.next().unwrap_or_default();
         // `./scan.sh` means what it would mean where it was typed, and never a file of the change.
         let is_path = program.as_bytes().contains(&b'/');
@@ -90,6 +95,7 @@ mod tests {
             scope: "/s".as_ref(),
             out: "/o".into(),
             files: "/f".into(),
+            scripts: Vec::new(),
             instruction: "read {out}".into(),
             cwd: "/c".as_ref(),
         };

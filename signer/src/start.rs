@@ -2,11 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use scanseal_ledger::scope::path_below;
 use scanseal_scanners::strix;
 use scanseal_schemas::policy::definition::{Launch, OutputTo};
 use scanseal_schemas::receipt::FileKind;
@@ -40,6 +42,12 @@ impl<'a> Starter<'a> {
             scope: tree,
             out: self.workspace.new_folder("out")?,
             files: list,
+            scripts: files
+                .iter()
+                .filter(|file| !file.file_name().contains(&b'.'))
+                .map(|file| path_below(tree, file))
+                .filter(|path| is_script(path))
+                .collect(),
             instruction: strix::instruction(self.nonce, files),
             cwd: self.cwd,
         })
@@ -68,4 +76,9 @@ impl<'a> Starter<'a> {
         }
         Ok(Seen { started_at, ending, console: Some(console), outputs })
     }
+}
+
+fn is_script(path: &Path) -> bool {
+    let mut start = [0; 2];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
 }

@@ -15,8 +15,9 @@ pub struct History<'a> {
     pub(crate) ledger: &'a Ledger,
     pub(crate) entries: Vec<Entry>,
     by_run: HashMap<String, Vec<usize>>,
-    /// Only the scans that had findings.
+    /// This and `by_pr` hold only the scans that had findings.
     by_change_set: HashMap<Sha256, Vec<usize>>,
+    by_pr: HashMap<u64, Vec<usize>>,
     with_findings: OnceCell<HashMap<(RepoPath, ObjectId), Vec<usize>>>,
 }
 
@@ -36,15 +37,17 @@ impl<'a> History<'a> {
         entries.retain(|entry| entry.repository.eq_ignore_ascii_case(repository));
         let mut by_run = HashMap::<_, Vec<_>>::new();
         let mut by_change_set = HashMap::<_, Vec<_>>::new();
+        let mut by_pr = HashMap::<_, Vec<_>>::new();
         for (position, entry) in entries.iter().enumerate() {
             if entry.findings.count > 0 {
                 by_change_set.entry(entry.change_set).or_default().push(position);
+                entry.pr.into_iter().for_each(|pr| by_pr.entry(pr).or_default().push(position));
             }
             if let Some(run) = &entry.run {
                 by_run.entry(run.id.clone()).or_default().push(position);
             }
         }
-        Ok(Self { ledger, entries, by_run, by_change_set, with_findings: OnceCell::new() })
+        Ok(Self { ledger, entries, by_run, by_change_set, by_pr, with_findings: OnceCell::new() })
     }
 
     /// Whether other finished scans of the same change reported the same findings, and how many there were.
@@ -66,8 +69,10 @@ impl<'a> History<'a> {
         self.by_run.get(id).into_iter().flatten().map(|&position| &self.entries[position])
     }
 
-    pub(crate) fn of_change_with_findings(&self, change_set: Sha256) -> impl Iterator<Item = &Entry> {
-        self.by_change_set.get(&change_set).into_iter().flatten().map(|&position| &self.entries[position])
+    /// The scans with findings of this change set, and of this pull request.
+    pub(crate) fn of_change_with_findings(&self, change_set: Sha256, pr: Option<u64>) -> impl Iterator<Item = &Entry> {
+        let groups = self.by_change_set.get(&change_set).into_iter().chain(pr.and_then(|pr| self.by_pr.get(&pr)));
+        groups.flatten().map(|&position| &self.entries[position])
     }
 
     /// The scans that had findings, and that were to cover this very content at this path.

@@ -86,7 +86,7 @@ pub enum LedgerFacts {
     Consulted {
         /// Why its checkpoint is not accepted.
         objection: Option<String>,
-        /// Whether it is a copy of a shared log.
+        /// Whether it is a copy of the shared log that the policy names.
         is_mirror: bool,
     },
 }

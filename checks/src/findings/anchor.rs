@@ -1,8 +1,8 @@
 //! Which file a finding lies in, and how closely that concerns the change.
 
-use scanseal_schemas::RepoPath;
 use scanseal_schemas::manifest::{Entry, Manifest, Role};
 use scanseal_schemas::policy::definition::{Blocks, Definition};
+use scanseal_schemas::{ObjectId, RepoPath};
 
 use super::message;
 use super::text::{Text, Texts};
@@ -33,6 +33,7 @@ pub(super) struct Tree<'a> {
     pub(super) manifest: &'a Manifest,
     pub(super) canary: Option<&'a RepoPath>,
     pub(super) texts: Texts<'a>,
+    pub(super) is_merge_base: bool,
 }
 
 impl<'a> Tree<'a> {
@@ -47,19 +48,37 @@ impl<'a> Tree<'a> {
 
     /// Where a spelling fits several files, the snippet decides. Failing that, it counts against the change.
     pub(super) fn bind(&self, filed: &Filed, place: &'a Location) -> Anchor<'a> {
-        let mut files: Vec<_> = place.candidates.iter().collect();
-        if let Some(line) = place.line.filter(|_| files.len() + place.namesakes.len() > 1) {
-            let fits =
-                |path: &&RepoPath| self.texts.get(path).is_none_or(|text| text.fits(line, place.snippet.as_deref()));
-            let fitting = [&place.candidates, &place.namesakes].map(|paths| Vec::from_iter(paths.iter().filter(fits)));
-            files = fitting.into_iter().find(|paths| !paths.is_empty()).unwrap_or(files);
-        }
+        let files = self.possible_files(place);
         let is_ambiguous = files.len() > 1;
         let anchors = files.into_iter().map(|path| {
             let entry = self.manifest.given_entry(path);
             Anchor { bearing: self.bearing(filed, place, path, entry), place: Some(place), entry, is_ambiguous }
         });
         closest(anchors).unwrap_or(Anchor { bearing: Bearing::Outside, place: Some(place), entry: None, is_ambiguous })
+    }
+
+    fn possible_files(&self, place: &'a Location) -> Vec<&'a RepoPath> {
+        let spelled = Vec::from_iter(&place.candidates);
+        if spelled.len() + place.namesakes.len() <= 1 {
+            return spelled;
+        }
+        let fits = |path: &&RepoPath| {
+            let text = self.texts.get(path).zip(place.line);
+            text.is_none_or(|(text, line)| text.fits(line, place.snippet.as_deref()))
+        };
+        let mut fitting: Vec<_> = place.candidates.iter().filter(fits).collect();
+        // An unknown scanner may have started in a subfolder. Under `new`, its finding blocks in either file.
+        let is_decided = place.snippet.is_some() && place.line.is_some();
+        let may_be_a_namesake = !is_decided && !self.scanner.is_built_in && self.scanner.blocks != Blocks::New;
+        if fitting.is_empty() || may_be_a_namesake {
+            fitting.extend(place.namesakes.iter().filter(fits));
+        }
+        if fitting.is_empty() { spelled } else { fitting }
+    }
+
+    /// The content of a file in this tree.
+    pub(super) fn blob(&self, entry: &Entry) -> Option<ObjectId> {
+        if self.is_merge_base { entry.old_blob } else { entry.blob }
     }
 
     /// The text and the lines that an anchor points at, unless its line says nothing. Scanners put an advisory on

@@ -36,9 +36,15 @@ pub(crate) fn classify<'a>(
     manifest: &'a Manifest,
     reported: &'a Reported,
 ) -> Vec<Classified<'a>> {
-    let tree = |sources, canary| Tree { scanner, manifest, canary, texts: text::texts(sources, manifest, scanner) };
-    let head = tree(&reported.sources, reported.canary.as_ref());
-    let base = tree(&reported.old_sources, None);
+    let tree = |sources, canary, is_merge_base| Tree {
+        scanner,
+        manifest,
+        canary,
+        texts: text::texts(sources, manifest, scanner),
+        is_merge_base,
+    };
+    let head = tree(&reported.sources, reported.canary.as_ref(), false);
+    let base = tree(&reported.old_sources, None, true);
     let mut waivers = Waivers::of(policy, now, &head, &base);
 
     let mut found: Vec<_> = reported.filed.iter().map(|filed| (filed, head.anchor(filed))).collect();
@@ -117,7 +123,8 @@ fn describe<'a>(
     };
     let path = path_of(anchor);
     let fingerprints = Fingerprints::of(head, filed, anchor, path.as_ref(), reported.change_set);
-    let shows_v2 = head.manifest.rules > 1 && (fingerprints.needs_v2 || age == Some(Age::Replacement));
+    let shows_v2 =
+        head.manifest.rules > 1 && (fingerprints.needs_v2 || (scanner.blocks == Blocks::New && !scanner.is_agent()));
     let may_quote = class == Class::Blocking && !message::is_about_a_secret(scanner, filed);
     let source = head.lines(filed, anchor).filter(|_| may_quote).and_then(|(text, first, _)| text.line(first));
     let finding = Finding {

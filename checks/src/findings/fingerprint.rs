@@ -19,7 +19,7 @@ pub(crate) struct Fingerprints {
 
 impl Fingerprints {
     pub(super) fn of(tree: &Tree, filed: &Filed, anchor: &Anchor, path: Option<&RepoPath>, change_set: Sha256) -> Self {
-        let content = anchor.entry.and_then(|entry| entry.blob);
+        let content = anchor.entry.and_then(|entry| tree.blob(entry));
         let content = content.map_or(change_set.0.to_vec(), |blob| blob.as_bytes().to_vec());
         let digest = |version: &str, parts: &[&[u8]]| {
             let mut hasher = Sha256Hasher::default();

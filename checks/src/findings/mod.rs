@@ -4,6 +4,7 @@ mod anchor;
 mod classify;
 mod fingerprint;
 mod message;
+mod notebook;
 mod pairing;
 mod statement;
 mod text;

@@ -74,8 +74,9 @@ impl<'a> Comparison<'a> {
     }
 
     fn answers_for(&self, old: &Filed, new: &Filed) -> bool {
-        let stays_suppressed = new.suppressed && self.head.scanner.rule.suppressed == Suppressed::Block;
-        old.severity >= new.severity && (!old.suppressed || stays_suppressed)
+        // Under `allow`, a suppressed finding is listed as that, so that a reviewer sees it.
+        let counts_suppressed = self.head.scanner.rule.suppressed == Suppressed::Block;
+        old.severity >= new.severity && old.suppressed == new.suppressed && (counts_suppressed || !new.suppressed)
     }
 
     /// What two findings must have in common. `None` for one that cannot be paired at all.
@@ -91,8 +92,7 @@ impl<'a> Comparison<'a> {
                 continue;
             };
             key.field(self.path_at_base(filed, anchor, entry, side)?.as_bytes());
-            let blob = if side == Side::Head { entry.blob } else { entry.old_blob };
-            if let Some(flagged) = identity(tree, filed, anchor, blob) {
+            if let Some(flagged) = identity(tree, filed, anchor, tree.blob(entry)) {
                 key.field(flagged);
                 has_lines = true;
             }
@@ -132,7 +132,10 @@ fn identity(tree: &Tree, filed: &Filed, anchor: &Anchor, blob: Option<ObjectId>)
     let Some((text, first, last)) = tree.lines(filed, anchor) else {
         return whole_file().filter(|_| fingerprint::lacks_text(tree, filed, anchor));
     };
-    let Some(statement) = text.statement(first, last) else { return whole_file() };
+    // A rule about a whole file may point at a blank line, or past the end.
+    let Some(statement) = text.statement(first, last) else {
+        return whole_file().filter(|_| !text.is_plainly_numbered());
+    };
     let Some(identity) = tree.scanner.identity.iter().find(|identity| identity.applies_to(&filed.rule)) else {
         return Some(statement);
     };

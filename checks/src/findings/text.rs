@@ -9,8 +9,8 @@ use scanseal_schemas::RepoPath;
 use scanseal_schemas::content::has_plain_lines;
 use scanseal_schemas::manifest::{Manifest, SourceClass};
 use scanseal_schemas::policy::definition::{Definition, NotebookLines};
-use serde_json::Value;
 
+use super::notebook;
 use super::statement::Syntax;
 use crate::facts::Source;
 
@@ -54,7 +54,7 @@ impl<'a> Text<'a> {
             scanner.notebook_lines.map_or(scanner.reads_prose, |lines| lines == NotebookLines::File);
         let is_notebook = path.as_bytes().to_ascii_lowercase().ends_with(b".ipynb") && !counts_file_lines;
         let other_numberings = if is_notebook {
-            notebook_numberings(content, scanner)
+            notebook::numberings(content, scanner).iter().map(|text| owned(text.split('\n'))).collect()
         } else if plain.is_none() {
             // Python also ends a line at a lone carriage return, and JavaScript at U+2028 and U+2029.
             let text = String::from_utf8_lossy(content).replace("\r\n", "\n");
@@ -126,6 +126,10 @@ impl<'a> Text<'a> {
         parts.find(|part| !part.is_empty()).is_none_or(|part| flagged.windows(part.len()).any(|window| window == part))
     }
 
+    pub(super) fn is_plainly_numbered(&self) -> bool {
+        self.trusted_lines().is_some()
+    }
+
     fn trusted_lines(&self) -> Option<&Lines<'a>> {
         self.plain.as_ref().filter(|_| self.other_numberings.is_empty())
     }
@@ -153,28 +157,6 @@ impl<'a> Text<'a> {
 fn within(lines: &Lines, first: u64, last: u64) -> Option<Range<usize>> {
     let start = usize::try_from(first.checked_sub(1)?).ok().filter(|&start| start < lines.len())?;
     Some(start..usize::try_from(last.max(first)).unwrap_or(usize::MAX).min(lines.len()))
-}
-
-/// The code cells joined by newlines. Unless the scanner is known to count so, also the file's own lines of code.
-fn notebook_numberings(content: &[u8], scanner: &Definition) -> Vec<Lines<'static>> {
-    let notebook: Value =
-        serde_json::from_slice(content.strip_prefix(BYTE_ORDER_MARK).unwrap_or(content)).unwrap_or_default();
-    let cells = notebook["cells"].as_array().into_iter().flatten().filter(|cell| cell["cell_type"] == "code");
-    let source = |cell: &Value| match &cell["source"] {
-        Value::Array(parts) => parts.iter().filter_map(Value::as_str).collect(),
-        whole => whole.as_str().unwrap_or_default().to_owned(),
-    };
-    let code = cells.map(source).collect::<Vec<String>>().join("\n");
-    let mut numberings = vec![owned(code.split('\n'))];
-    if scanner.notebook_lines.is_none() {
-        // A line of a cell's source is a JSON string by itself. The lines of the notebook's structure are left blank.
-        let text = String::from_utf8_lossy(content);
-        let in_a_cell =
-            |line: &str| serde_json::from_str::<String>(line.trim().trim_end_matches(',')).unwrap_or_default();
-        let lines: Vec<_> = text.split('\n').map(in_a_cell).collect();
-        numberings.push(owned(lines.iter().map(String::as_str)));
-    }
-    numberings
 }
 
 fn owned<'a>(lines: impl Iterator<Item = &'a str>) -> Lines<'static> {

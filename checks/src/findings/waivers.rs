@@ -62,8 +62,8 @@ pub(super) struct Waivers<'a> {
 /// Several findings of one rule on one line are one occurrence.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Occurrence {
-    /// Line 1 may stand for the whole file, so there each message is another.
-    OnFirstLine(String),
+    /// Each message is another where pairing tells them apart, and on line 1, which may stand for the whole file.
+    Message(u64, String),
     Line(u64),
     Finding(usize),
 }
@@ -147,7 +147,9 @@ impl<'a> Waivers<'a> {
         let room = in_old_text.max(waiver.count.map_or(1, |count| count.get() as usize));
         let lines = self.head.lines(claim.filed, claim.anchor);
         let occurrence = match lines {
-            Some((_, 1, 1)) => Occurrence::OnFirstLine(claim.fingerprints.v2.clone()),
+            Some((_, first, last)) if last == 1 || claim.age.is_some() => {
+                Occurrence::Message(first, claim.fingerprints.v2.clone())
+            }
             Some((_, first, _)) => Occurrence::Line(first),
             None => Occurrence::Finding(self.claims),
         };

@@ -76,6 +76,7 @@ impl Args {
         let platform = self.platform.map_or_else(|| Platform::of(&git, &root), Ok)?;
         let named = Scanner::all_named(&self.scanners)?;
         let survey = Survey::of(&git, &[platform.pipeline_path()])?;
+        let named: Vec<_> = named.into_iter().map(|scanner| scanner.with_scripts_of(&survey)).collect::<Result<_>>()?;
         let scanners = if named.is_empty() { proposal::scanners_for(&survey)? } else { named };
         let plan = Plan {
             platform,

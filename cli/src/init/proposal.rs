@@ -19,7 +19,7 @@ const CANDIDATES: [(&str, &str); 5] = [
 pub(super) fn scanners_for(survey: &Survey) -> Result<Vec<Scanner>> {
     let mut chosen: Vec<Scanner> = Vec::new();
     for (name, purpose) in CANDIDATES {
-        let mut scanner = Scanner::named(name);
+        let mut scanner = Scanner::named(name).with_scripts_of(survey)?;
         let is_taken = |glob: &String| chosen.iter().any(|earlier| earlier.globs().contains(glob));
         let own: Vec<_> = scanner.globs().iter().filter(|glob| !is_taken(glob)).cloned().collect();
         scanner.definition.rule.paths = Some(Patterns::try_from(own)?);

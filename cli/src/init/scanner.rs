@@ -1,10 +1,12 @@
 //! A chosen scanner.
 
 use anyhow::{Result, ensure};
+use scanseal_schemas::RepoPath;
 use scanseal_schemas::policy::Patterns;
 use scanseal_schemas::policy::definition::{Definition, builtin, tool_name};
 
-use super::survey::File;
+use super::glob::literal;
+use super::survey::{File, Survey};
 
 /// No program has this name, so a workflow in which it was left cannot pass.
 pub(super) const UNKNOWN_COMMAND: &str = "REPLACE--COMMAND";
@@ -58,6 +60,19 @@ impl Scanner {
 
     pub(super) fn reads(&self, file: &File) -> bool {
         file.is_admitted() && self.definition.rule.takes(&file.path)
+    }
+
+    /// Adds the Python scripts with no ending to its `paths`, if its command can be given them.
+    pub(super) fn with_scripts_of(mut self, survey: &Survey) -> Result<Self> {
+        let takes_scripts =
+            self.definition.launch.as_ref().is_some_and(|launch| launch.command.contains(&"{scripts}".into()));
+        if takes_scripts && self.definition.rule.takes(&RepoPath::new("a.py")) {
+            let is_python = |file: &&File| file.interpreter.as_ref().is_some_and(|name| name.starts_with("python"));
+            let scripts = survey.files.iter().filter(is_python).filter(|file| !file.path.file_name().contains(&b'.'));
+            let paths = self.globs().iter().cloned().chain(scripts.map(|file| literal(file.path.as_bytes())));
+            self.definition.rule.paths = Some(Patterns::try_from(paths.collect::<Vec<_>>())?);
+        }
+        Ok(self)
     }
 
     pub(super) fn job(&self) -> String {

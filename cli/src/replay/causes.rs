@@ -56,12 +56,35 @@ pub(super) fn of(landings: &[Landing], policy: &Policy) -> Vec<Cause> {
             add(reason.code, reason.message.clone(), &reason.hint, &reason.paths, None);
         }
     }
-    let mut causes: Vec<_> = causes.into_values().map(|cause| advise(cause, policy)).collect();
+    let scope = WiderScope::for_all(causes.values(), policy);
+    let mut causes: Vec<_> = causes.into_values().map(|cause| advise(cause, policy, &scope)).collect();
     causes.sort_by_key(|cause| std::cmp::Reverse(cause.commits.len()));
     causes
 }
 
-fn advise(cause: Cause, policy: &Policy) -> Cause {
+/// The values for `[scope]` that remove all causes at once, since a key can be set only once.
+struct WiderScope {
+    exclude: String,
+    allow_empty: String,
+}
+
+impl WiderScope {
+    fn for_all<'a>(causes: impl Iterator<Item = &'a Cause> + Clone, policy: &Policy) -> Self {
+        let uncovered =
+            causes.clone().filter(|cause| matches!(cause.code, Code::CoverageUnassigned | Code::CoverageMissing));
+        let uncovered: BTreeSet<_> = uncovered.flat_map(|cause| &cause.paths).collect();
+        let exclude = policy.scope.exclude.texts().iter().cloned().chain(uncovered.into_iter().map(literal_pattern));
+        let is_wanted = |kind: &&EmptyKind| {
+            let is_refused =
+                |cause: &Cause| cause.code == Code::ScopeEmpty && cause.what.contains(&format!("`{kind}`"));
+            policy.scope.allow_empty.contains(kind) || causes.clone().any(is_refused)
+        };
+        let allow_empty = EmptyKind::ALL.iter().filter(is_wanted).map(ToString::to_string);
+        Self { exclude: list(exclude), allow_empty: list(allow_empty) }
+    }
+}
+
+fn advise(cause: Cause, policy: &Policy, scope: &WiderScope) -> Cause {
     let paths = || list(cause.paths.iter().map(literal_pattern));
     let (advice, policy_lines) = match (&cause.rule, cause.code) {
         (Some((scanner, _)), _)
@@ -91,19 +114,13 @@ fn advise(cause: Cause, policy: &Policy) -> Cause {
             )
         }
         (None, Code::CoverageUnassigned | Code::CoverageMissing) if !cause.paths.is_empty() => (
-            format!("{} To let them land unscanned, add this under [scope].", cause.advice),
-            vec![format!(
-                "exclude = {}",
-                list(policy.scope.exclude.texts().iter().cloned().chain(cause.paths.iter().map(literal_pattern)))
-            )],
+            format!("{} To let them land unscanned, set this under [scope].", cause.advice),
+            vec![format!("exclude = {}", scope.exclude)],
         ),
-        (None, Code::ScopeEmpty) => {
-            let is_wanted = |kind: &&EmptyKind| {
-                policy.scope.allow_empty.contains(kind) || cause.what.contains(&format!("`{kind}`"))
-            };
-            let kinds = EmptyKind::ALL.iter().filter(is_wanted).map(ToString::to_string);
-            ("To allow such changes, set this under [scope].".into(), vec![format!("allow_empty = {}", list(kinds))])
-        }
+        (None, Code::ScopeEmpty) => (
+            "To allow such changes, set this under [scope].".into(),
+            vec![format!("allow_empty = {}", scope.allow_empty)],
+        ),
         (None, _) => return cause,
     };
     Cause { advice, policy_lines, ..cause }

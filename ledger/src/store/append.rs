@@ -79,7 +79,9 @@ impl Ledger {
             if target.size() >= current.size() {
                 draft.set_checkpoint(target)?;
             }
-            draft.meta.insert(MIRROR_KEY, &[][..])?;
+            if draft.meta.get(MIRROR_KEY)?.is_none() {
+                draft.meta.insert(MIRROR_KEY, &[][..])?;
+            }
             Ok(tree.size() - current.size())
         })
     }

@@ -9,6 +9,7 @@ mod export;
 #[cfg(test)]
 mod faults;
 mod files;
+mod home;
 mod open;
 mod prune;
 mod tables;

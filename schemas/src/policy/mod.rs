@@ -184,9 +184,15 @@ impl Policy {
 impl Policy {
     /// The definition of a scanner that the policy accepts.
     pub fn definition(&self, name: &str) -> Option<Definition> {
+        self.definition_under(crate::RULES_VERSION, name)
+    }
+
+    /// The same for a receipt of some rules version.
+    pub fn definition_under(&self, rules: u32, name: &str) -> Option<Definition> {
         let rule = self.scanner(name)?;
-        let table = self.scanner_tables.iter().find(|table| table.name == name);
-        let mut definition = table.map_or_else(|| Definition::named(name), ScannerTable::definition);
+        let unlisted = ScannerTable::named(name);
+        let table = self.scanner_tables.iter().find(|table| table.name == name).unwrap_or(&unlisted);
+        let mut definition = if rules == 1 { table.definition_under_first_rules() } else { table.definition() };
         // `scanners` is public, so a caller may have edited it since the table was read.
         if rule.findings == FindingScope::ChangedLines {
             definition.blocks = definition::Blocks::ChangedLines;

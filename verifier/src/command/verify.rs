@@ -61,7 +61,7 @@ impl VerifyArgs {
         let pins: Result<Vec<_>, _> = announced.map(|pin| Sha256::from_tagged(pin)).collect();
         let pins = pins.context("--expect-receipt needs a receipt's digest")?;
         let evidence: Vec<_> = self.evidence.iter().flat_map(|path| Evidence::find(path)).collect();
-        if is_of_the_whole_tree(&evidence, &setting, &trust) {
+        if is_of_the_whole_tree(&evidence, &setting, &trust) && !is_decided_without_a_scan(&setting)? {
             setting.revisions = setting.revisions.with_every_file_changed();
         }
 
@@ -103,4 +103,11 @@ fn is_of_the_whole_tree(evidence: &[Evidence], setting: &Setting, trust: &Trust)
         authentic.is_ok_and(|authentic| authentic.receipt().change.merge_base == whole.merge_base)
     };
     !evidence.is_empty() && evidence.iter().all(is_whole)
+}
+
+/// Whether the change may land unscanned, or not at all. Evidence of the whole tree must not change that answer.
+fn is_decided_without_a_scan(setting: &Setting) -> Result<bool> {
+    let scope = setting.scope(None)?;
+    let change = gather::change::gather(&setting.git, &scope, &setting.policy)?;
+    Ok(change.commits > 0 && !scanseal_checks::needs_scan(&setting.policy, &change))
 }

@@ -19,7 +19,7 @@ struct Change<'a> {
     policy: &'a Policy,
 }
 
-pub(super) fn gather<'a>(git: &'a Git, scope: &'a Scope, policy: &'a Policy) -> Result<ChangeFacts<'a>> {
+pub(crate) fn gather<'a>(git: &'a Git, scope: &'a Scope, policy: &'a Policy) -> Result<ChangeFacts<'a>> {
     let change = &Change { git, scope, policy };
     let manifest = &scope.manifest;
     let mut traits = BTreeMap::new();

@@ -31,9 +31,10 @@ impl Gatherer<'_> {
 
     pub(super) fn earlier_scans(&self, receipt: &Receipt, digest: Sha256, scan: &Scan) -> Result<Vec<EarlierScan>> {
         let Some(history) = self.history else { return Ok(Vec::new()) };
-        // A scan that only a deletion called for has no admitted file to be found by.
+        // A finding that a deletion causes has no admitted file to be found by.
+        let pr = receipt.pr.filter(|_| scan.manifest.files.iter().any(|entry| entry.is_gone()));
         let mut entries: BTreeMap<_, _> =
-            history.of_change_with_findings(receipt.change.change_set).map(|entry| (entry.index, entry)).collect();
+            history.of_change_with_findings(receipt.change.change_set, pr).map(|entry| (entry.index, entry)).collect();
         for (path, blob) in scan.manifest.admitted().filter_map(|entry| Some((&entry.path, entry.blob?))) {
             entries.extend(history.with_findings(path, blob)?.into_iter().map(|entry| (entry.index, entry)));
         }

@@ -1,7 +1,7 @@
 //! Gathers the facts about a change from git, the evidence and the ledger. `scanseal_checks` then judges them.
 
 pub(crate) mod bound;
-mod change;
+pub(crate) mod change;
 mod earlier;
 mod findings;
 mod places;
@@ -133,6 +133,7 @@ impl Gatherer<'_> {
     fn ledger(&self) -> Result<LedgerFacts> {
         let Some(History { ledger, .. }) = self.history else { return Ok(LedgerFacts::NotConsulted) };
         let objection = self.trust.checkpoint(&ledger.checkpoint()?).err();
-        Ok(LedgerFacts::Consulted { objection, is_mirror: ledger.is_mirror()? })
+        let is_mirror = self.case.policy.ledger.url.as_ref().map_or(Ok(false), |url| ledger.is_mirror_of(url))?;
+        Ok(LedgerFacts::Consulted { objection, is_mirror })
     }
 }

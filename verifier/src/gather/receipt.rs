@@ -76,7 +76,11 @@ impl Gatherer<'_> {
 
     /// What was read counts only if every bound file then turns out to be the one that was signed.
     fn add_scan(&self, facts: &mut ReceiptFacts, manifest: Manifest, files: BoundFiles) -> Result<()> {
-        let scanner = self.case.policy.definition(&facts.receipt.scanner.name).filter(|_| facts.scope_fault.is_none());
+        let scanner = self
+            .case
+            .policy
+            .definition_under(facts.receipt.rules, &facts.receipt.scanner.name)
+            .filter(|_| facts.scope_fault.is_none());
         let scan = match scanner.and_then(|scanner| Some((scanner, files.observed()?))) {
             Some((scanner, observed)) => Some(self.scan(&facts.receipt, scanner, manifest, observed, &files)?),
             None => None,

@@ -6,14 +6,19 @@ use anyhow::Result;
 use scanseal_checks::facts::{AgentRun, Ending, ProbeScan, Scan, ToolName};
 use scanseal_scanners::{Finish, Locator};
 use scanseal_schemas::RepoPath;
-use scanseal_schemas::manifest::{Manifest, Role};
+use scanseal_schemas::content::lossy_text;
+use scanseal_schemas::manifest::{Entry, Manifest, Role};
 use scanseal_schemas::observations::Observed;
-use scanseal_schemas::policy::definition::{Definition, Probe};
+use scanseal_schemas::policy::definition::{Definition, NotebookLines, Probe};
 use scanseal_schemas::receipt::{Contents, Receipt, layout};
+use serde_json::Value;
 
 use super::findings::{Reading, holds_settings, text_if_present};
 use super::{Gatherer, report};
 use crate::Case;
+
+/// Files in which many tools keep a section of their own.
+const SHARED_SETTINGS: [&str; 4] = ["pyproject.toml", "setup.cfg", "tox.ini", "package.json"];
 
 impl Gatherer<'_> {
     pub(super) fn scan(
@@ -45,7 +50,8 @@ impl Gatherer<'_> {
         let flagged = last.records.iter().filter_map(|record| locator.certain(record.places.first()?));
         let with_findings = flagged.cloned().collect();
         let lists_every_file = last.lists_every_file;
-        let skipped = skipped(last, locator);
+        let mut skipped = skipped(last, locator);
+        skipped.extend(foreign_notebooks(&reading)?);
         let unnamed_skip = last.skips().iter().find(|skip| skip.place.is_none()).map(|skip| skip.why.clone());
         let reviews = last.reviews().iter().map(|record| places.filed(record.clone(), Default::default())).collect();
         let report = report::gather(&reading, last, locator)?;
@@ -127,10 +133,38 @@ fn probe_scan(reading: &Reading) -> Result<Option<ProbeScan>> {
 fn edited_settings(case: &Case, scanner: &Definition, manifest: &Manifest) -> Result<Vec<RepoPath>> {
     let given = manifest.files.iter().filter(|entry| matches!(entry.role, Role::Admitted | Role::Context));
     let mut edited = Vec::new();
-    for entry in given.filter(|entry| entry.is_changed() && scanner.is_configured_by(&entry.path)) {
+    for entry in given.clone().filter(|entry| entry.is_changed() && scanner.is_configured_by(&entry.path)) {
         if holds_settings(scanner, &entry.path, || case.git.text(entry))? {
             edited.push(entry.path.clone());
         }
     }
+    if scanner.configuration.is_none() && manifest.rules > 1 {
+        let is_shared = |entry: &&Entry| SHARED_SETTINGS.iter().any(|name| entry.path.file_name() == name.as_bytes());
+        for entry in given.filter(|entry| entry.is_changed()).filter(is_shared) {
+            let text = lossy_text(&case.git.text(entry)?.unwrap_or_default()).replace(' ', "");
+            let name = scanner.name();
+            let headings =
+                [format!("[tool.{name}"), format!("[tool:{name}"), format!("[{name}]"), format!("\"{name}\":{{")];
+            edited.extend(headings.iter().any(|heading| text.contains(heading)).then(|| entry.path.clone()));
+        }
+    }
     Ok(edited)
+}
+
+/// A scanner that reads a notebook's code cells passes in silence over one that says it is not Python.
+fn foreign_notebooks(reading: &Reading) -> Result<Vec<(RepoPath, String)>> {
+    let reads_code_cells = reading.scanner.notebook_lines == Some(NotebookLines::Code);
+    let mut foreign = Vec::new();
+    for entry in
+        reading.manifest.admitted().filter(|entry| reads_code_cells && entry.path.as_bytes().ends_with(b".ipynb"))
+    {
+        let notebook: Value =
+            serde_json::from_str(&lossy_text(&reading.case.git.text(entry)?.unwrap_or_default())).unwrap_or_default();
+        let stated = ["/metadata/language_info/name", "/metadata/kernelspec/language"];
+        let mut languages = stated.iter().filter_map(|pointer| notebook.pointer(pointer)?.as_str());
+        if languages.any(|language| language != "python") {
+            foreign.push((entry.path.clone(), "it reads only notebooks whose language is Python".into()));
+        }
+    }
+    Ok(foreign)
 }

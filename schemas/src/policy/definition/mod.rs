@@ -28,6 +28,8 @@ use crate::{RepoPath, Sha256, Sha256Hasher};
 #[derive(Clone, Debug)]
 pub struct Definition {
     pub rule: ScannerRule,
+    /// Whether it is a built-in scanner, or a fork of one.
+    pub is_built_in: bool,
     pub reads_prose: bool,
     pub sees: Sees,
     pub blocks: Blocks,
@@ -96,7 +98,7 @@ impl Launch {
 impl Definition {
     /// A scanner of which a policy gives only the name. It has a built-in scanner's habits if it has that name.
     pub fn named(name: &str) -> Self {
-        ScannerTable { name: name.into(), ..ScannerTable::default() }.definition()
+        ScannerTable::named(name).definition()
     }
 
     /// A built-in scanner with the demands that its file recommends, which `init` writes into a policy.
@@ -180,12 +182,23 @@ pub fn tool_name(name: &str) -> String {
 
 impl ScannerTable {
     pub(crate) fn definition(&self) -> Definition {
-        let layers = self.layers();
-        let layers = &layers[..];
+        self.definition_from(&self.layers())
+    }
+
+    /// Rules version 1 knew fewer scanners, and read the others as plain SARIF. An upgrade must not regrade those scans.
+    pub(crate) fn definition_under_first_rules(&self) -> Definition {
+        const KNOWN: [&str; 9] =
+            ["bandit", "checkov", "codeql", "gitleaks", "ruff", "semgrep", "strix", "trivy", "zizmor"];
+        let was_unknown = self.like.is_none() && self.tool_names.is_none() && !KNOWN.contains(&self.name.as_str());
+        if was_unknown { self.definition_from(&[self]) } else { self.definition() }
+    }
+
+    fn definition_from(&self, layers: &[&ScannerTable]) -> Definition {
         let other_names = layers.iter().flat_map(|table| table.tool_names.iter().flatten().chain([&table.name]));
         let stated_patterns = self.configuration.iter().chain(&self.global_configuration);
         Definition {
             rule: self.rule(),
+            is_built_in: layers.len() > 1,
             reads_prose: self.reads_prose.unwrap_or_default(),
             sees: self.sees.unwrap_or_default(),
             blocks: self.findings.unwrap_or_default(),

@@ -1,10 +1,9 @@
 //! Probes: known-bad text that is appended to a copy of a file, and that the scanner must report.
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::content::lossy_text;
+use crate::content::{encode_like, lossy_text};
 use crate::policy::Patterns;
 
 /// One kind of file, and the text that must be reported in it.
@@ -47,11 +46,7 @@ impl Probe {
         for line in self.append.replace("{n}", &number.to_string()).lines() {
             added.extend([line, ending]);
         }
-        match Encoding::for_bom(content) {
-            Some((encoding, _)) if encoding == UTF_16LE => added.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Some((encoding, _)) if encoding == UTF_16BE => added.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            _ => added.into_bytes(),
-        }
+        encode_like(content, &added)
     }
 
     /// The line, counted from 1, on which a probe starts in a file with this content.
@@ -97,6 +92,9 @@ mod tests {
     fn a_probe_takes_the_files_encoding() {
         assert_eq!(probe().bytes_after(b"\xff\xfea\0\n\0", 7), b"p\x007\0\n\0q\0\n\0");
         assert_eq!(probe().bytes_after(b"\xfe\xff\0a\0\n", 7), b"\0p\x007\0\n\0q\0\n");
+        assert_eq!(probe().bytes_after(b"a\0\n\0", 7), b"p\x007\0\n\0q\0\n\0");
+        assert!(probe().bytes_after(b"\xff\xfe\0\0\n\0\0\0", 7).starts_with(b"p\0\0\x007\0\0\0"));
+        assert!(probe().bytes_after(b"\0\0\0a\0\0\0\n", 7).starts_with(b"\0\0\0p\0\0\x007"));
         assert_eq!(Probe::first_line_after(b"\xff\xfea\0\n\0"), 2);
     }
 }

@@ -91,6 +91,10 @@ pub(crate) struct ScannerTable {
 }
 
 impl ScannerTable {
+    pub(crate) fn named(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
     /// What the table demands of a scan.
     pub(crate) fn rule(&self) -> ScannerRule {
         let strict = ScannerRule::strict(&self.name);
