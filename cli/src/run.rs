@@ -18,8 +18,9 @@ use crate::seal::{ScannerArgs, SealArgs, Sealer, target};
 /// fail, 3 for refused and 4 for deferred; 2 is an error.
 ///
 /// In COMMAND, {scope} is the folder to scan, {out} the empty folder in which the scanner starts, {sarif} and {report}
-/// are files in it, {files} is a JSON array of the files to cover, {instruction} is text for Strix, and {cwd} is where
-/// you stand. A script gets the same values as SCANSEAL_SCOPE, SCANSEAL_OUT and so on. No shell is involved.
+/// are files in it, {files} is a JSON array of the files to cover, {scripts} is those of them that start with #! and have
+/// no ending, {instruction} is text for Strix, and {cwd} is where you stand. A script gets the others' values as
+/// SCANSEAL_SCOPE, SCANSEAL_OUT and so on. No shell is involved.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The scanner and its arguments

@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
+use redb::ReadableTable;
 use scanseal_schemas::bundle::Bundle;
 use scanseal_schemas::proof::Proof;
 use scanseal_schemas::receipt::{BoundFile, Contents, Receipt};

@@ -1,5 +1,6 @@
 //! Which shared home a mirror was pulled from.
 
+use redb::ReadableTable;
 use scanseal_schemas::Sha256;
 
 use super::tables::MIRROR_KEY;
