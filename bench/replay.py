@@ -27,14 +27,14 @@ OPEN_PORT = """resource "aws_security_group" "planted" {
   }
 }
 """
-SHELL_CALL = "function planted(command) { require('child_process').exec(command) }\n"
+SHELL_CALL = "function planted(command) { const shell = require('child_process'); shell.exec(command) }\n"
 # For each kind of file: how the line starts that the bad code is put before, and the code. None of it is a probe.
 BAD_CODE: dict[str, tuple[tuple[str, ...], str]] = {
     "*.py": (("def ", "class ", "@"), "import pickle\npickle.loads(input())\n"),
     "*.js": (("function ", "describe(", "app."), SHELL_CALL),
     "*.ts": (("export ", "test("), SHELL_CALL),
-    "*.go": (("func ",), "func planted(key []byte) { rc4.NewCipher(key) }\n"),
-    "*.rb": (("class ", "module ", "RSpec."), "def planted(data)\n  Marshal.load(data)\nend\n"),
+    "*.go": (("func ",), 'func planted(db *sql.DB, id string) { db.Query("SELECT * FROM t WHERE id = " + id) }\n'),
+    "*.rb": (("class ", "module ", "RSpec."), "def planted\n  Marshal.load(params)\nend\n"),
     "*.tf": (("resource ", "module ", "variable ", "output ", "terraform "), OPEN_PORT),
     ".github/workflows/*.y*ml": (("jobs:",), STEP),
     "*Dockerfile": (("CMD ", "ENTRYPOINT "), "RUN sudo id\n"),
