@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use scanseal_schemas::RepoPath;
 use scanseal_schemas::verdict::full::{FullCoverage, FullFinding, FullNote, FullReport};
 use scanseal_schemas::verdict::{Code, Reason, ReceiptSummary, Verdict, VerdictFormat};
 
@@ -20,7 +21,8 @@ impl Conclusion {
     pub fn and_against(self, reason: Reason) -> Self {
         let FullReport { mut reasons, notes, findings, files, receipts, .. } = self.0;
         reasons.push(reason);
-        Tally { reasons, notes, findings, files, receipts }.conclude(Verdict::Refused, String::new())
+        Tally { reasons, notes, findings, files, receipts, ..Tally::default() }
+            .conclude(Verdict::Refused, String::new())
     }
 
     pub fn report(&self) -> &FullReport {
@@ -40,6 +42,8 @@ pub(crate) struct Tally {
     pub(crate) findings: Vec<FullFinding>,
     pub(crate) files: Vec<FullCoverage>,
     pub(crate) receipts: Vec<ReceiptSummary>,
+    /// The lines on which some scanner saw a secret. No other finding may quote them.
+    pub(crate) secret_lines: BTreeSet<(Option<RepoPath>, Option<u64>)>,
 }
 
 impl Tally {
@@ -53,11 +57,14 @@ impl Tally {
 
     /// `otherwise` and `summary` are used only if there is no reason at all.
     pub(crate) fn conclude(self, otherwise: Verdict, summary: String) -> Conclusion {
-        let Self { mut reasons, mut notes, mut findings, files, mut receipts } = self;
+        let Self { mut reasons, mut notes, mut findings, files, mut receipts, secret_lines } = self;
         reasons.sort_by_key(|reason| (Rank::of(reason.code), reason.code));
         reasons.dedup();
         notes.dedup();
         findings.sort_by_key(|full| (full.finding.class, Reverse(full.finding.severity)));
+        for full in &mut findings {
+            full.source.take_if(|_| secret_lines.contains(&(full.finding.path.clone(), full.finding.line)));
+        }
         let mut seen = BTreeSet::new();
         receipts.retain(|receipt| seen.insert(receipt.digest.clone()));
         let (verdict, summary) = match reasons.first().map(|reason| Rank::of(reason.code)) {

@@ -125,7 +125,7 @@ fn describe<'a>(
     let fingerprints = Fingerprints::of(head, filed, anchor, path.as_ref(), reported.change_set);
     let shows_v2 =
         head.manifest.rules > 1 && (fingerprints.needs_v2 || (scanner.blocks == Blocks::New && !scanner.is_agent()));
-    let may_quote = class == Class::Blocking && !message::is_about_a_secret(scanner, filed);
+    let may_quote = class == Class::Blocking;
     let source = head.lines(filed, anchor).filter(|_| may_quote).and_then(|(text, first, _)| text.line(first));
     let finding = Finding {
         fingerprint: if shows_v2 { fingerprints.v2.clone() } else { fingerprints.v1.clone() },

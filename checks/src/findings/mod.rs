@@ -55,6 +55,8 @@ pub(crate) fn check(receipt: &Receipt, scan: &Scan, classified: &[Classified], t
     tally.notes.extend(note_reviews(scan));
     tally.notes.extend(classified.iter().filter_map(note));
     tally.findings.extend(classified.iter().map(|one| one.full.clone()));
+    let secrets = classified.iter().filter(|one| message::is_about_a_secret(&scan.scanner, one.filed));
+    tally.secret_lines.extend(secrets.map(|one| (one.full.finding.path.clone(), one.full.finding.line)));
 }
 
 fn check_agreement(receipt: &Receipt, scan: &Scan, tally: &mut Tally) {

@@ -97,3 +97,18 @@ fn a_result_that_asks_for_review_is_named_if_it_may_concern_the_change() {
     assert!(judge(Filed { places: Vec::new(), ..at("", 0) }).note("finding.review").is_some());
     assert!(judge(at("a.py", 1)).note("finding.review").is_none());
 }
+
+#[test]
+fn a_secret_is_not_quoted_whoever_flags_its_line() {
+    let sketch = Sketch::new("").added("a.py", "send('SG.abc')\n").finds(at("a.py", 1));
+    let report = sketch.finds(at("a.py", 1).of_rule("hardcoded-password")).judge();
+    assert_eq!(Vec::from_iter(report.findings.iter().map(|full| full.source.is_none())), [true, true]);
+    let released = Sketch::of("gitleaks", "").added("a.py", "eval(x)\n").flagging_evals().judge();
+    assert_eq!(released.findings[0].source, None);
+}
+
+#[test]
+fn a_path_that_may_start_in_a_subfolder_counts_against_the_change() {
+    let finding = at("a.py", 1).placed(|place| place.namesakes = [path("sub/a.py")].into());
+    assert_eq!(two_of_a_name("").finds(finding).judge().blocking(), "sub/a.py:1");
+}

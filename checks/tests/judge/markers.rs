@@ -53,3 +53,8 @@ fn a_marker_in_another_scanners_file_is_nothing() {
     let policy = "suppressed = 'block'\npaths = ['*.py']\n[scope]\nunassigned = 'refuse-code'";
     Sketch::new(KEYS).under(policy).added("a.py", "a\n").added("notes.txt", "use nosec\n").judge().is("pass");
 }
+
+#[test]
+fn a_marker_with_words_before_it_still_belongs_to_the_next_line() {
+    assert!(adds_a_marker("# reviewed: nosec\neval(a)\n", "# reviewed: nosec\neval(input())\neval(a)\n"));
+}

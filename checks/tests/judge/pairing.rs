@@ -1,7 +1,7 @@
 //! `findings = "new"`: which findings the merge base answers for.
 
 use scanseal_checks::facts::{BaseScan, Filed};
-use scanseal_schemas::manifest::{Mode, Role};
+use scanseal_schemas::manifest::{Mode, Role, SourceClass};
 use scanseal_schemas::verdict::Severity;
 use serde_json::json;
 
@@ -271,4 +271,38 @@ fn code_that_a_new_link_exposes_is_new() {
 fn a_deleted_files_finding_answers_for_no_file_that_it_was_not_renamed_to() {
     let sketch = Sketch::new(NEW).file("a.py", BAD, ABSENT).added("b.py", BAD);
     assert_eq!(sketch.flagging_evals().judge().blocking(), "b.py:1");
+}
+
+#[test]
+fn code_on_the_first_line_of_a_manifest_goes_by_its_text() {
+    let judge = |new| {
+        let sketch = Sketch::new(NEW).file("Gemfile", "eval('1')\n", new).flagging_evals();
+        sketch.entry("Gemfile", |entry| entry.class = SourceClass::Dependencies).judge().blocking()
+    };
+    assert_eq!(judge("eval(input())\n"), "Gemfile:1");
+    assert_eq!(judge("# note\neval('1')\n"), "");
+}
+
+#[test]
+fn a_position_in_a_message_is_set_aside_however_it_is_spelled() {
+    for form in ["L@", "a.py#L@", "a.py(@,4)", "at @:4", "LINE @", "line=@", "row @", "`a.py`:@", "Dockerfile:@"] {
+        let saying = |line| at("a.py", 1).saying(&format!("tainted, see {}", form.replace('@', line)));
+        assert!(!is_new("", saying("12"), saying("13")), "{form}");
+    }
+}
+
+#[test]
+fn a_cell_that_is_not_python_does_not_stand_in_for_the_flagged_one() {
+    let with = |code| notebook(&["%%bash\necho a", code]);
+    let sketch = Sketch::new(NEW).under("notebook_lines = 'code'");
+    let sketch = sketch.file("n.ipynb", &with("eval('1')"), &with("eval(input())"));
+    assert_eq!(sketch.had(at("n.ipynb", 1)).finds(at("n.ipynb", 1)).judge().blocking(), "n.ipynb:1");
+}
+
+#[test]
+fn a_statement_is_followed_through_a_brace_inside_its_call() {
+    let call = |argument| format!("eval(a, env={{\n  'k': 1,\n}}, b={argument})\n");
+    assert_eq!(blocking(&call("'1'"), &call("input()")), "a.py:1");
+    let divided = |argument| format!("x = a // 2 + eval(\n  {argument})\n");
+    assert_eq!(blocking(&divided("'1'"), &divided("input()")), "a.py:1");
 }

@@ -102,3 +102,10 @@ fn a_reported_probe_clears_an_odd_encoding() {
     });
     assert!(report.is("pass").note("coverage.encoding").is_none());
 }
+
+#[test]
+fn a_remark_about_the_whole_file_is_no_probe() {
+    let sketch = Sketch::new("probes = [{ paths = ['*.py'], append = 'eval(x)' }]").added("a.py", "one\ntwo\n");
+    judge(&sketch, &[at("a.py", 3)]).is("pass");
+    judge(&sketch, &[at("a.py", 0)]).is(MISSED);
+}

@@ -56,3 +56,12 @@ fn a_scan_that_was_given_the_changes_own_settings_is_refused() {
     let report = Sketch::new("").added("a.py", "a\n").judge_scan(|scan| scan.edited_settings.push(path("a.cfg")));
     assert_eq!(report.is("refused mismatch.scope").paths(), ["a.cfg"]);
 }
+
+#[test]
+fn a_scanners_name_marks_settings_only_where_settings_are_kept() {
+    let judge = |name| Sketch::new("").added(name, "x\n").judge();
+    for name in ["lint.conf.js", "lint-baseline.json", ".lint_ignore", ".config/lint/a.toml", "lint.yaml.dist"] {
+        judge(name).is("refused mismatch.scope");
+    }
+    judge("locales/lint.json").is("pass");
+}

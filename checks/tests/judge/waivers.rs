@@ -91,7 +91,7 @@ fn two_findings_on_one_line_are_one_occurrence() {
 
 #[test]
 fn no_fingerprint_covers_other_code_behind_the_same_first_line() {
-    let safe = "eval(\n'1')\n";
+    let safe = "import a\neval(\n'1')\n";
     // The release went by the flagged line alone, as it still does where that is the whole statement.
     let released = waiver_for(&Sketch::new("").added("a.py", safe).entry("a.py", not_code).flagging_evals());
     let current = waiver_for(&evals("", ABSENT, safe));
@@ -101,7 +101,7 @@ fn no_fingerprint_covers_other_code_behind_the_same_first_line() {
             let judge = |old, new| evals(keys, old, new).under(&waiver).judge().blocking();
             assert_eq!(judge(ABSENT, safe), "");
             assert_eq!(judge(safe, "more\neval(\n'1')\n"), "");
-            assert_eq!(judge(safe, "eval(\ninput())\n"), "a.py:1", "{keys}{waiver}");
+            assert_eq!(judge(safe, "import a\neval(\ninput())\n"), "a.py:2", "{keys}{waiver}");
         }
     }
 }
@@ -134,4 +134,27 @@ fn a_waiver_warns_for_its_last_two_weeks_and_then_ends() {
     assert!(sketch("2027-01-11").under(&waiver(rule)).judge().note("waiver.expiring").is_none(), "it was renewed");
     let audited = sketch("2027-01-11").judge_facts(|facts| facts.question = Question::Landed);
     assert!(audited.is("pass").note("waiver.expiring").is_none());
+}
+
+#[test]
+fn a_flow_through_a_waived_path_does_not_waive_a_finding_outside_it() {
+    let sketch = Sketch::new("").file("src/a.py", "a\n", "a\nb\n").added("tests/t.py", "t\n");
+    let sketch = sketch.under(&waiver("scanner = 'lint'\nrule = 'R1'\npaths = ['tests/**']"));
+    let mut finding = at("tests/t.py", 1);
+    finding.places.extend(at("src/a.py", 2).places);
+    sketch.clone().finds(finding).judge().is("fail finding.blocking");
+
+    let mut finding = at("src/a.py", 1);
+    finding.related = at("tests/t.py", 1).places;
+    sketch.file("src/a.py", "a\n", "a\n").finds(finding).judge().is("fail finding.blocking");
+}
+
+#[test]
+fn a_fingerprint_does_not_cover_another_finding_that_joins_it_on_its_line() {
+    for (name, keys) in [("sbom.json", ""), ("a.py", NEW)] {
+        let one = Sketch::new(keys).added(name, "x\n").finds(at(name, 1).saying("left 1.0 is vulnerable"));
+        let one = one.clone().under(&waiver_for(&one));
+        one.judge().is("pass");
+        one.finds(at(name, 1).saying("right 1.0 is vulnerable")).judge().is("fail finding.blocking");
+    }
 }

@@ -334,3 +334,12 @@ fn bad_input_is_named_and_writes_nothing() {
     assert_eq!(lab.git("status --porcelain"), "");
     lab.scanseal("init --repo keys --scanner bandit").is_error("not a git repository");
 }
+
+#[test]
+fn a_python_script_with_no_ending_goes_to_ruff() {
+    let lab = repository(&["app.py"]);
+    lab.commit(&[("bin/deploy", "#!/usr/bin/env python3\n")], "Script");
+    init(&lab, "--scanner ruff").succeeds();
+    assert!(!is_hidden(&policy(&lab), "bin/deploy"));
+    assert!(policy(&lab).definitions()[0].rule.takes(&RepoPath::new("bin/deploy")));
+}

@@ -90,3 +90,42 @@ fn a_marker_is_followed_through_a_rename() {
     lab.commit(&[("b.py", &marked.replace("(x)", "(input())"))], "Edit");
     assert_eq!(paths(&lab.check_change("").is(BLOCKED)), ["b.py"]);
 }
+
+#[test]
+fn a_file_that_becomes_a_link_is_gone_for_its_neighbours() {
+    let script = "grep -qs on \"$SCANSEAL_SCOPE/app/vars.tf\" || set -- \"$@\" finding=error:app/main.tf:1";
+    let rules = fake_table("lint", &format!("{NEW}sees = 'folder'"), script, "");
+    let change = [("app/vars.tf", "-> /dev/null"), ("other/a.tf", "clean\n")];
+    let lab = lab(&rules, &[("app/vars.tf", "on\n"), ("app/main.tf", "bucket\n")], &change);
+    assert_eq!(paths(&lab.check_change("").is(BLOCKED)), ["app/main.tf"]);
+}
+
+#[test]
+fn a_deletion_is_refused_if_the_scanner_could_not_read_what_is_left() {
+    let rules = lint_after("echo 'failed to parse app/main.tf' >&2", &format!("{NEW}sees = 'folder'"));
+    let lab = lab(&rules, &[("app/vars.tf", "on\n"), ("app/main.tf", "bucket\n")], &[("app/vars.tf", DELETED)]);
+    lab.check_change("").is("refused coverage.missing");
+}
+
+#[test]
+fn a_new_file_of_the_same_name_leaves_an_old_finding_old() {
+    let edited = format!("{OLD}more\n");
+    lab(&lint(NEW), &[("a.py", OLD)], &[("a.py", &edited), ("docs/a.py", "clean\n")]).check_change("").is("pass");
+}
+
+#[test]
+fn a_probe_is_in_its_files_encoding_also_with_no_byte_order_mark() {
+    let lab = lab(&lint(PROBES), &[], &[("a.py", "a = 1\n")]);
+    lab.write("repo/wide.py", Vec::from_iter("import os\neval(x)\n".encode_utf16().flat_map(u16::to_le_bytes)));
+    lab.commit(&[], "Add a file in UTF-16");
+    assert_eq!(paths(&lab.check_change("").is("refused coverage.missing")), ["wide.py"]);
+}
+
+#[test]
+fn a_retry_does_not_make_an_old_finding_new() {
+    let script = "if mkdir ~/tried; then \"$@\" || true; echo 'server busy' >&2; exit 7; fi";
+    let rules =
+        lint_after(script, &format!("{NEW}messages = [{{ in = 'console', pattern = 'busy', means = 'outage' }}]"));
+    let lab = lab(&rules, &[("a.py", OLD)], &[("a.py", &format!("{OLD}more\n"))]);
+    assert_eq!(each(&lab.check_change("--retries 1").is("pass")["findings"], "class"), ["baseline"]);
+}

@@ -1,6 +1,6 @@
 //! Which files a scanner is given, and in which version.
 
-use crate::lab::{DELETED, Lab};
+use crate::lab::{DELETED, Lab, fake_table};
 use crate::support::{BLOCKED, each, lab, lint, lint_after, paths};
 
 /// Writes each file's path and first line to `given`.
@@ -82,4 +82,18 @@ fn an_lfs_pointer_or_a_script_is_known_by_its_content() {
     let rules = lint("paths = ['*.py']\n[scope]\nunassigned = 'refuse-code'");
     let lab = lab(&rules, &[], &[("big.py", pointer), ("run.txt", "#!/bin/sh\n"), ("data.txt", "1\n")]);
     assert_eq!(paths(&lab.check_change("").is("refused coverage.missing coverage.unassigned")), ["big.py", "run.txt"]);
+}
+
+#[test]
+fn one_scanners_settings_are_ordinary_files_to_a_secret_scanner() {
+    let secrets = fake_table("secrets", "reads_prose = true", "", "lines=token");
+    let rules = lint("configuration = ['lint.cfg']") + &secrets;
+    let lab = lab(&rules, &[], &[("lint.cfg", "token\n"), ("a.py", "a = 1\n")]);
+    assert_eq!(paths(&lab.check_change("").is(BLOCKED)), ["lint.cfg"]);
+}
+
+#[test]
+fn a_teams_own_settings_in_a_subfolder_cannot_govern_files_outside_it() {
+    let lab = Lab::with(&[("tests/.lintrc", "lax")], &[("tests/t.py", "new"), ("app/a.py", "new")]);
+    assert_eq!(given(&lab, "configuration = ['**/.lintrc']"), "app/a.py:new tests/t.py:new");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::lab::{CHANGE, Done, Lab, fake_table};
+use crate::lab::{CHANGE, DELETED, Done, Lab, fake_table};
 use crate::support::{BLOCKED, PROBES, assert_says, each, lab, lint, paths};
 
 const SIGNED: &str = "--key keys/scanseal.key --ledger ledger.redb";
@@ -104,4 +104,12 @@ fn a_stale_head_says_how_the_commits_are_related_and_what_differs() {
     is_stale("", "an amend. No file differs", json!([]));
     lab.git("clone -q --no-local -b pr . ../clone");
     is_stale("--repo clone --base origin/main", "this clone does not have", json!([]));
+}
+
+#[test]
+fn evidence_of_the_whole_tree_does_not_excuse_a_change_that_may_not_land() {
+    let lab = lab(&lint(""), &[("a.py", "a = 1\n")], &[("a.py", DELETED)]);
+    lab.check_change("").is("refused scope.empty");
+    lab.check_change(&format!("--all {SIGNED} --out evidence")).is("pass");
+    assert_eq!(lab.verify("evidence").json()["verdict"], "refused");
 }

@@ -182,3 +182,16 @@ fn a_failed_push_keeps_the_evidence_and_says_how_to_retry() {
     lab.scanseal(&retry).succeeds();
     lab.verify(&format!("{evidence} {policy}")).is("pass");
 }
+
+#[test]
+fn a_mirror_knows_which_home_it_was_pulled_from() {
+    let lab = Lab::new();
+    let [home, other] = ["home", "other"].map(|name| format!("file://{}", lab.path(name).display()));
+    fs::create_dir(lab.path("home")).unwrap();
+    scan(&lab, "--ledger job.redb");
+    lab.scanseal(&format!("ledger push {home} --ledger job.redb {KEY} {TRUST}")).succeeds();
+    lab.scanseal(&format!("ledger pull {home} --ledger mirror.redb {TRUST}")).succeeds();
+    let mirror = scanseal_ledger::store::Ledger::open(&lab.path("mirror.redb")).unwrap();
+    assert!(mirror.is_mirror_of(&format!("{home}/")).unwrap());
+    assert!(!mirror.is_mirror_of(&other).unwrap());
+}
