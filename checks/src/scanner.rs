@@ -6,6 +6,7 @@ use scanseal_schemas::manifest::{Entry, Role, SourceClass};
 use scanseal_schemas::policy::Policy;
 use scanseal_schemas::policy::definition::{Definition, Launch};
 use scanseal_schemas::receipt::Receipt;
+use scanseal_schemas::verdict::full::{AddedNoteCode, FullNote};
 use scanseal_schemas::verdict::{Code, Reason};
 use semver::Version;
 
@@ -84,6 +85,13 @@ pub(crate) fn check(scan: &Scan, tally: &mut Tally) {
         let message = "The output is from another scanner than the receipt names.";
         tally.object(Reason::new(Code::MismatchScanner, message, hint).comparing(name, &other.name));
     }
+    if !scan.withheld_settings.is_empty() {
+        let message = format!(
+            "{name} ran without these settings, since it might apply them outside their folder. If it does not, give it \
+             `global_configuration = []`."
+        );
+        tally.note(FullNote::new(AddedNoteCode::ScopeWithheld, message).about(scan.withheld_settings.clone()));
+    }
     // A settings file is kept from the change's hands only when the policy lists the scanner.
     let message = format!("{name} could take its settings from a file that this change edits.");
     if !scan.edited_settings.is_empty() {
@@ -111,15 +119,18 @@ fn looks_like_settings_of(scanner: &Definition, entry: &Entry) -> bool {
     let path = format!("/{}", entry.path).to_lowercase();
     let (folder, file_name) = path.rsplit_once('/').unwrap_or_default();
     let is_in_a_usual_place = folder.is_empty() || folder.contains("config");
+    let is_code = entry.class == SourceClass::Code;
     let is_named_after = |name: &String| {
         let is_its_file = file_name.trim_start_matches('.').strip_prefix(name.as_str()).is_some_and(|ending| {
-            let is_marked = ending.split(['.', '-', '_']).any(|word| MARKS.contains(&word));
+            // `lint.config.js` holds settings, and `lint_config.py` is ordinary code.
+            let separators = if is_code { &['.'][..] } else { &['.', '-', '_'] };
+            let is_marked = ending.split(separators).any(|word| MARKS.contains(&word));
             let is_whole_name =
                 !ending.starts_with(char::is_alphanumeric) || ending.starts_with("rc") || ending.starts_with("ignore");
-            let is_plain_data = is_in_a_usual_place && entry.class != SourceClass::Code && !ending.is_empty();
+            let is_plain_data = is_in_a_usual_place && !is_code && !ending.is_empty();
             is_whole_name && (is_marked || file_name.starts_with('.') || is_plain_data)
         });
-        is_its_file || path.contains(&format!("/.{name}/")) || path.contains(&format!("config/{name}/"))
+        is_its_file || path.contains(&format!("/.{name}/")) || (!is_code && path.contains(&format!("config/{name}/")))
     };
     entry.class != SourceClass::Workflow && scanner.tool_names.iter().any(is_named_after)
 }

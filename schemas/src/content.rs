@@ -87,15 +87,17 @@ struct WideText {
 }
 
 impl WideText {
-    /// By the byte-order mark. Without one, Latin text has NULs beside each letter.
+    /// By the byte-order mark. Without one, Latin text has NULs beside most letters.
     fn of(content: &[u8]) -> Option<Self> {
         let all = [(4, false), (4, true), (2, false), (2, true)];
         all.into_iter().map(|(unit_bytes, is_big_endian)| Self { unit_bytes, is_big_endian }).find(|wide| {
             let units: Vec<_> = wide.units(content).take(16).collect();
-            let is_letter = |&unit: &u32| {
+            let is_letter = |&&unit: &&u32| {
                 u8::try_from(unit).is_ok_and(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
             };
-            units.first() == Some(&0xfeff) || (units.len() >= 2 && units.iter().all(is_letter))
+            let letters = units.iter().filter(is_letter).count();
+            let has_no_controls = units.iter().all(|unit| (9..=0x10_ffff).contains(unit));
+            units.first() == Some(&0xfeff) || (letters >= 2 && letters * 2 > units.len() && has_no_controls)
         })
     }
 

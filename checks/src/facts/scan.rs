@@ -49,6 +49,8 @@ pub struct Scan {
     pub report: Option<ReportFacts>,
     /// Files that it was given with the change's content, and that hold settings for it.
     pub edited_settings: Vec<RepoPath>,
+    /// Its settings files that were left out, since they might have governed files outside their folder.
+    pub withheld_settings: Vec<RepoPath>,
     /// Earlier scans by the same scanner that had findings, and were given some of the same content.
     pub earlier: Vec<EarlierScan>,
 }

@@ -67,13 +67,22 @@ impl<'a> Tree<'a> {
             text.is_none_or(|(text, line)| text.fits(line, place.snippet.as_deref()))
         };
         let mut fitting: Vec<_> = place.candidates.iter().filter(fits).collect();
-        // An unknown scanner may have started in a subfolder. Under `new`, its finding blocks in either file.
-        let is_decided = place.snippet.is_some() && place.line.is_some();
-        let may_be_a_namesake = !is_decided && !self.scanner.is_built_in && self.scanner.blocks != Blocks::New;
-        if fitting.is_empty() || may_be_a_namesake {
-            fitting.extend(place.namesakes.iter().filter(fits));
-        }
+        // An unknown scanner may have started in a subfolder.
+        let is_in_doubt = (place.snippet.is_none() || place.line.is_none()) && !self.scanner.is_built_in;
+        let has_none = fitting.is_empty();
+        let may_be_meant = |path: &&RepoPath| has_none || (is_in_doubt && self.would_block_in(path, place));
+        fitting.extend(place.namesakes.iter().filter(fits).filter(may_be_meant));
         if fitting.is_empty() { spelled } else { fitting }
+    }
+
+    /// Under `new`, an added finding blocks whichever file it is taken to be in. Only an edited one could hide.
+    fn would_block_in(&self, path: &RepoPath, place: &Location) -> bool {
+        let is_edited = || {
+            let existed = self.manifest.entry(path).is_some_and(|entry| entry.old_blob.is_some());
+            let lines = self.texts.get(path).zip(place.line).filter(|_| existed && !self.is_merge_base);
+            lines.is_some_and(|(text, first)| text.is_touched(first, place.end_line.unwrap_or(first)) == Some(true))
+        };
+        self.scanner.blocks != Blocks::New || is_edited()
     }
 
     /// The content of a file in this tree.

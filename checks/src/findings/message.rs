@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use scanseal_schemas::RepoPath;
 use scanseal_schemas::manifest::{Entry, SourceClass};
 use scanseal_schemas::policy::definition::Definition;
@@ -14,7 +14,7 @@ const ADVISORY_PREFIXES: [&str; 7] = ["CVE-", "GHSA-", "GO-", "OSV-", "PYSEC-", 
 /// `line 12`, `rows 3-5`, `L12`, `at 12:4`, and the numbers after a file's name, as in `a.py:12:4` or `a.py(12,4)`.
 static POSITIONS: LazyLock<Regex> = LazyLock::new(|| {
     let numbers = r"[0-9]+(?:(?:[-:,]|\.\.| to | and |, )L?[0-9]+)*";
-    let in_words = format!(r"\b(?:(?i:(?:line|row|col|column)s?(?: number|no)?)[ :=#]*|L|at ){numbers}");
+    let in_words = format!(r"\b(?:(?i:(?:line|row|col|column)s?(?: number|no)?)[ :=#]*|L|at [0-9]+:){numbers}");
     let after_a_name = format!(r"(?<name>\x00[`'\x22]?|\.[a-z][a-z0-9]*|file)[:(#]L?{numbers}");
     Regex::new(&format!("(?-u){in_words}|{after_a_name}")).expect("the pattern is valid")
 });
@@ -28,7 +28,13 @@ pub(super) fn settled(filed: &Filed, path: Option<&RepoPath>) -> String {
     if !message.contains(|character: char| character.is_ascii_digit()) {
         return message;
     }
-    POSITIONS.replace_all(&message, "$name").into_owned()
+    // With no line to go by, the message is all that tells `example.com:443` from `example.com:22`.
+    let has_a_line = filed.places.first().is_some_and(|place| place.line.is_some());
+    let settle = |found: &Captures| match found.name("name").map(|name| name.as_str()) {
+        Some(name) if !has_a_line && !name.starts_with('\0') => found[0].to_owned(),
+        name => name.unwrap_or_default().to_owned(),
+    };
+    POSITIONS.replace_all(&message, settle).into_owned()
 }
 
 /// Only a whole name is replaced: a file called `a` must not turn `eval` and `evil` into one word.
@@ -64,15 +70,17 @@ pub(super) fn has_placeholder_line(scanner: &Definition, filed: &Filed, entry: &
     let name = String::from_utf8_lossy(entry.path.file_name()).to_lowercase();
     let is_lock_file = name.contains("lock") || name == "go.sum" || name == "npm-shrinkwrap.json";
     let has_numbered_id = filed.rule.starts_with(char::is_uppercase) && filed.rule.contains('-');
-    let speaks_of_a_flaw = has_numbered_id || filed.message.to_lowercase().contains("vulnerab");
+    let says_vulnerable = filed.message.to_lowercase().contains("vulnerab");
     let names_a_version =
         filed.message.as_bytes().windows(3).any(|text| matches!(text, [b'0'..=b'9', b'.', b'0'..=b'9']));
-    !is_about_a_secret(scanner, filed)
-        && match entry.class {
-            SourceClass::Dependencies => is_lock_file || speaks_of_a_flaw || names_a_version,
-            SourceClass::Code | SourceClass::Workflow => false,
-            _ => speaks_of_a_flaw && names_a_version,
-        }
+    let is_a_flaw_of_a_version = names_a_version && (has_numbered_id || says_vulnerable);
+    let may_be_of_a_package =
+        (is_lock_file || says_vulnerable || names_a_version) && !is_about_a_secret(scanner, filed);
+    match entry.class {
+        SourceClass::Code | SourceClass::Workflow => false,
+        SourceClass::Dependencies => is_a_flaw_of_a_version || may_be_of_a_package,
+        _ => is_a_flaw_of_a_version,
+    }
 }
 
 /// Whether the flagged line may be a credential. When in doubt, it is.

@@ -132,8 +132,8 @@ fn identity(tree: &Tree, filed: &Filed, anchor: &Anchor, blob: Option<ObjectId>)
     let Some((text, first, last)) = tree.lines(filed, anchor) else {
         return whole_file().filter(|_| fingerprint::lacks_text(tree, filed, anchor));
     };
-    // A rule about a whole file may point at a blank line, or past the end.
-    let Some(statement) = text.statement(first, last) else {
+    // A rule about a whole file may point past its last statement.
+    let Some(statement) = text.statement(first, last).or_else(|| text.statement_below(first)) else {
         return whole_file().filter(|_| !text.is_plainly_numbered());
     };
     let Some(identity) = tree.scanner.identity.iter().find(|identity| identity.applies_to(&filed.rule)) else {

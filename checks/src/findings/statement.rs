@@ -7,7 +7,7 @@ use scanseal_schemas::RepoPath;
 /// A statement is followed no further.
 const MOST_LINES: usize = 200;
 const LONG_QUOTES: [&[u8]; 3] = [b"\"\"\"", b"'''", b"`"];
-const HASH_COMMENTS: [&str; 10] = ["py", "pyi", "ipynb", "rb", "sh", "bash", "pl", "r", "ex", "exs"];
+const HASH_COMMENTS: [&str; 11] = ["py", "pyw", "pyi", "ipynb", "rb", "sh", "bash", "pl", "r", "ex", "exs"];
 
 /// What is needed of a language to match its brackets.
 #[derive(Clone, Copy)]
@@ -18,14 +18,16 @@ pub(super) struct Syntax {
 impl Syntax {
     pub(super) fn of(path: &RepoPath) -> Self {
         let extension = path.file_name().rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-        let uses_hash = HASH_COMMENTS.iter().any(|known| extension.eq_ignore_ascii_case(known.as_bytes()));
+        let is_a_script = extension == path.file_name();
+        let uses_hash =
+            is_a_script || HASH_COMMENTS.iter().any(|known| extension.eq_ignore_ascii_case(known.as_bytes()));
         Self { comment: if uses_hash { b"#" } else { b"//" } }
     }
 
     /// The flagged lines, and those up to the end of any bracket, long string or final backslash that they open. The
     /// body of a function or a block is not part of the statement.
     pub(super) fn extend(self, lines: &[impl AsRef<[u8]>], flagged: Range<usize>) -> Range<usize> {
-        let mut open = Open::default();
+        let mut open = Open { brackets: Vec::new(), quote: quote_closed_by(lines[flagged.start].as_ref()) };
         for (index, line) in lines.iter().enumerate().take(flagged.end + MOST_LINES).skip(flagged.start) {
             open.read(line.as_ref(), self.comment);
             if index + 1 == flagged.end && open.brackets.contains(&Bracket::Body) {
@@ -40,6 +42,16 @@ impl Syntax {
     }
 }
 
+/// The long string that the line starts inside of, as `""", verify=False)` does.
+fn quote_closed_by(line: &[u8]) -> Option<&'static [u8]> {
+    let rest = &line[line.iter().position(|byte| b"\"'`".contains(byte))?..];
+    let is_closed = |quote: &&[u8]| {
+        let after = rest.strip_prefix(*quote).unwrap_or_default();
+        matches!(after, [b',' | b')', ..]) && !after.windows(quote.len()).any(|window| window == *quote)
+    };
+    LONG_QUOTES.into_iter().find(is_closed)
+}
+
 #[derive(PartialEq, Eq)]
 enum Bracket {
     /// Arguments, or a value among them.
@@ -47,7 +59,6 @@ enum Bracket {
     Body,
 }
 
-#[derive(Default)]
 struct Open {
     brackets: Vec<Bracket>,
     /// The mark that will end the string.
@@ -108,6 +119,8 @@ mod tests {
             ("a.py", "run(env={\n}, args=x)\nnext()", 2),
             ("a.py", "x = a + \\\nb\nnext()", 2),
             ("a.py", "run(\nnever closed", 1),
+            ("a.py", "\"\"\", verify=False)\nnext()\n\"\"\"Text", 1),
+            ("tool", "run(  # (\nx)\nnext()", 2),
             ("a.js", "query(`\n${x}\n`)\nnext()", 3),
             ("a.js", "app.get('/', (request) => {\nbody()\n})", 1),
             ("a.js", "this.#run(\nx)", 2),

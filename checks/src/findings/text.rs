@@ -63,7 +63,7 @@ impl<'a> Text<'a> {
         } else {
             Vec::new()
         };
-        let syntax = (is_code || is_notebook).then(|| Syntax::of(path));
+        let syntax = (is_code || is_notebook || content.starts_with(b"#!")).then(|| Syntax::of(path));
         Self { plain, other_numberings, hunks: source.hunks.as_deref(), syntax, statements: RefCell::default() }
     }
 
@@ -80,6 +80,12 @@ impl<'a> Text<'a> {
         let mut readings: Vec<_> = self.numberings().filter_map(|lines| self.read(lines, first, last)).collect();
         readings.dedup();
         (!readings.is_empty()).then(|| readings.join(&b'\n'))
+    }
+
+    /// The first statement below a blank line. A scanner that counts from 0 points there.
+    pub(super) fn statement_below(&self, line: u64) -> Option<Vec<u8>> {
+        let mut below = (1..).zip(self.trusted_lines()?).skip(usize::try_from(line).ok()?);
+        below.find(|(_, text)| !text.is_empty()).and_then(|(number, _)| self.statement(number, number))
     }
 
     /// Whether the statement is more than, or other than, what a `v1:` fingerprint covers.

@@ -112,3 +112,14 @@ fn a_path_that_may_start_in_a_subfolder_counts_against_the_change() {
     let finding = at("a.py", 1).placed(|place| place.namesakes = [path("sub/a.py")].into());
     assert_eq!(two_of_a_name("").finds(finding).judge().blocking(), "sub/a.py:1");
 }
+
+#[test]
+fn a_finding_is_not_old_if_it_may_mean_an_edited_line_of_a_namesake() {
+    let finding = at("a.py", 1).placed(|place| place.namesakes = [path("sub/a.py")].into());
+    let judge = |new| {
+        let sketch = Sketch::new(NEW).file("a.py", "a\n", "a\n").file("sub/a.py", "eval('1')\nb\nc\n", new);
+        sketch.had(finding.clone()).finds(finding.clone()).judge().blocking()
+    };
+    assert_eq!(judge("eval(input())\nb\nc\n"), "sub/a.py:1");
+    assert_eq!(judge("eval('1')\nb\nd\n"), "");
+}

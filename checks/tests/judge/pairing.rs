@@ -293,10 +293,15 @@ fn a_position_in_a_message_is_set_aside_however_it_is_spelled() {
 
 #[test]
 fn a_cell_that_is_not_python_does_not_stand_in_for_the_flagged_one() {
-    let with = |code| notebook(&["%%bash\necho a", code]);
-    let sketch = Sketch::new(NEW).under("notebook_lines = 'code'");
-    let sketch = sketch.file("n.ipynb", &with("eval('1')"), &with("eval(input())"));
-    assert_eq!(sketch.had(at("n.ipynb", 1)).finds(at("n.ipynb", 1)).judge().blocking(), "n.ipynb:1");
+    for (cell, line) in [("%%bash\necho a", 1), ("pip install a", 1), ("%%time\na = 1", 3), ("run = 1", 2)] {
+        let judge = |code| {
+            let sketch = Sketch::new(NEW).under("notebook_lines = 'code'");
+            let sketch = sketch.file("n.ipynb", &notebook(&[cell, "eval('1')\nb = 1"]), &notebook(&[cell, code]));
+            sketch.had(at("n.ipynb", line)).finds(at("n.ipynb", line)).judge().blocking()
+        };
+        assert_eq!(judge("eval(input())\nb = 1"), format!("n.ipynb:{line}"), "{cell}");
+        assert_eq!(judge("eval('1')\nb = 2"), "", "{cell}");
+    }
 }
 
 #[test]
@@ -305,4 +310,33 @@ fn a_statement_is_followed_through_a_brace_inside_its_call() {
     assert_eq!(blocking(&call("'1'"), &call("input()")), "a.py:1");
     let divided = |argument| format!("x = a // 2 + eval(\n  {argument})\n");
     assert_eq!(blocking(&divided("'1'"), &divided("input()")), "a.py:1");
+}
+
+#[test]
+fn a_statement_is_followed_in_a_script_with_no_ending() {
+    let script = |argument| format!("#!/usr/bin/python3\neval(\n  {argument})\n");
+    let sketch = Sketch::new(NEW).file("tool", &script("'1'"), &script("input()"));
+    assert_eq!(sketch.flagging_evals().judge().blocking(), "tool:2");
+}
+
+#[test]
+fn a_finding_on_a_blank_line_goes_by_the_statement_below() {
+    let judge = |new| {
+        Sketch::new(NEW)
+            .file("a.py", "a\n\neval('1')\n", new)
+            .had(at("a.py", 2))
+            .finds(at("a.py", 2))
+            .judge()
+            .blocking()
+    };
+    assert_eq!(judge("a\n\neval(input())\n"), "a.py:2");
+    assert_eq!(judge("b\n\neval('1')\n"), "");
+}
+
+#[test]
+fn a_port_in_a_message_is_no_line_number() {
+    for form in ["db.example.com:@ is open", "public at @"] {
+        let saying = |port| at("a.py", 0).saying(&form.replace('@', port));
+        assert!(is_new("", saying("443"), saying("22")), "{form}");
+    }
 }

@@ -63,5 +63,7 @@ fn a_scanners_name_marks_settings_only_where_settings_are_kept() {
     for name in ["lint.conf.js", "lint-baseline.json", ".lint_ignore", ".config/lint/a.toml", "lint.yaml.dist"] {
         judge(name).is("refused mismatch.scope");
     }
-    judge("locales/lint.json").is("pass");
+    for name in ["locales/lint.json", "src/lint_config.py", "app/config/lint/filter.py"] {
+        judge(name).is("pass");
+    }
 }

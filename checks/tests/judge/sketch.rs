@@ -278,6 +278,7 @@ impl Sketch {
             reviews: Vec::new(),
             report: None,
             edited_settings: Vec::new(),
+            withheld_settings: Vec::new(),
             earlier: Vec::new(),
             scanner,
             manifest,

@@ -116,7 +116,7 @@ fn a_new_file_of_the_same_name_leaves_an_old_finding_old() {
 #[test]
 fn a_probe_is_in_its_files_encoding_also_with_no_byte_order_mark() {
     let lab = lab(&lint(PROBES), &[], &[("a.py", "a = 1\n")]);
-    lab.write("repo/wide.py", Vec::from_iter("import os\neval(x)\n".encode_utf16().flat_map(u16::to_le_bytes)));
+    lab.write("repo/wide.py", Vec::from_iter("# é\neval(x)\n".encode_utf16().flat_map(u16::to_le_bytes)));
     lab.commit(&[], "Add a file in UTF-16");
     assert_eq!(paths(&lab.check_change("").is("refused coverage.missing")), ["wide.py"]);
 }

@@ -96,4 +96,7 @@ fn one_scanners_settings_are_ordinary_files_to_a_secret_scanner() {
 fn a_teams_own_settings_in_a_subfolder_cannot_govern_files_outside_it() {
     let lab = Lab::with(&[("tests/.lintrc", "lax")], &[("tests/t.py", "new"), ("app/a.py", "new")]);
     assert_eq!(given(&lab, "configuration = ['**/.lintrc']"), "app/a.py:new tests/t.py:new");
+    let report = lab.check_change(&lab.policy(&lint("configuration = ['**/.lintrc']"))).is("pass");
+    let mut notes = report["notes"].as_array().unwrap().iter();
+    assert_eq!(notes.find(|note| note["code"] == "scope.withheld").unwrap()["paths"][0], "tests/.lintrc");
 }

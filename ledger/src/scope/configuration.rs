@@ -3,7 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scanseal_schemas::manifest::{Entry, Role};
+use scanseal_schemas::manifest::{Entry, Manifest, Role};
+use scanseal_schemas::policy::definition::Definition;
 use scanseal_schemas::policy::{POLICY_FOLDER, POLICY_PATH};
 use scanseal_schemas::{ObjectId, RepoPath};
 
@@ -37,6 +38,28 @@ pub(super) fn of(git: &Git, files: &[Entry], base: ObjectId, rules: &Rules) -> R
         return Err(Error::UnsafePath { path: path.clone(), why });
     }
     found.into_iter().map(|(path, object)| entry(path, Some(object), Some(object), Role::Context, None)).collect()
+}
+
+/// The scanner's settings files in subfolders above its changed files, which it was not given.
+#[doc(hidden)]
+pub fn withheld_settings(
+    git: &Git,
+    manifest: &Manifest,
+    base: ObjectId,
+    scanner: &Definition,
+) -> Result<Vec<RepoPath>, Error> {
+    if scanner.configuration.is_none() || manifest.rules == 1 {
+        return Ok(Vec::new());
+    }
+    let its_files = manifest.admitted().filter(|file| scanner.rule.answers_for(file));
+    let subfolders: BTreeSet<_> = its_files.flat_map(|file| folders_above(&file.path).skip(1)).collect();
+    let is_given = |path: &RepoPath| manifest.configuration.iter().any(|given| given.path == *path);
+    let mut withheld = Vec::new();
+    for folder in subfolders {
+        let paths = git.files_in(base, folder)?.into_iter().map(|(path, _)| path);
+        withheld.extend(paths.filter(|path| scanner.may_overreach_with(path) && !is_given(path)));
+    }
+    Ok(withheld)
 }
 
 /// The root, and each folder on the way to a file, with its final `/`.

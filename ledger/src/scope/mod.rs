@@ -24,6 +24,8 @@ use scanseal_schemas::receipt::Change;
 use scanseal_schemas::{ObjectId, RepoPath, Sha256, limits};
 
 pub use class::class_of;
+#[doc(hidden)]
+pub use configuration::withheld_settings;
 pub use content::{Progress, modified_files, path_below, write_file};
 pub use diff::Diff;
 pub use git::Git;

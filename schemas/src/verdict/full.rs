@@ -45,6 +45,7 @@ words! {
     /// The codes of notes that the Rust type `NoteCode` lacks.
     AddedNoteCode {
         ScopeUnscanned = "scope.unscanned",
+        ScopeWithheld = "scope.withheld",
         FindingReview = "finding.review",
         FindingUncompared = "finding.uncompared",
         CoverageEncoding = "coverage.encoding",

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use scanseal_checks::facts::{AgentRun, Ending, ProbeScan, Scan, ToolName};
+use scanseal_ledger::scope::withheld_settings;
 use scanseal_scanners::{Finish, Locator};
 use scanseal_schemas::RepoPath;
 use scanseal_schemas::content::lossy_text;
@@ -73,6 +74,12 @@ impl Gatherer<'_> {
             reviews,
             report,
             edited_settings: edited_settings(self.case, &scanner, &manifest)?,
+            withheld_settings: withheld_settings(
+                self.case.git,
+                &manifest,
+                self.case.scope.revisions.base.tree,
+                &scanner,
+            )?,
             earlier: Vec::new(),
             scanner,
             manifest,
@@ -144,7 +151,7 @@ fn edited_settings(case: &Case, scanner: &Definition, manifest: &Manifest) -> Re
             let text = lossy_text(&case.git.text(entry)?.unwrap_or_default()).replace(' ', "");
             let name = scanner.name();
             let headings =
-                [format!("[tool.{name}"), format!("[tool:{name}"), format!("[{name}]"), format!("\"{name}\":{{")];
+                ["[tool.@]", "[tool.@.", "[tool:@]", "[@]", "\"@\":{"].map(|heading| heading.replace('@', name));
             edited.extend(headings.iter().any(|heading| text.contains(heading)).then(|| entry.path.clone()));
         }
     }
@@ -162,7 +169,7 @@ fn foreign_notebooks(reading: &Reading) -> Result<Vec<(RepoPath, String)>> {
             serde_json::from_str(&lossy_text(&reading.case.git.text(entry)?.unwrap_or_default())).unwrap_or_default();
         let stated = ["/metadata/language_info/name", "/metadata/kernelspec/language"];
         let mut languages = stated.iter().filter_map(|pointer| notebook.pointer(pointer)?.as_str());
-        if languages.any(|language| language != "python") {
+        if languages.next().is_some_and(|language| language != "python") {
             foreign.push((entry.path.clone(), "it reads only notebooks whose language is Python".into()));
         }
     }
