@@ -135,7 +135,7 @@ fn describe<'a>(
         class,
         path,
         line: anchor.place.and_then(|place| place.line),
-        title: filed.title.clone(),
+        title: message::title_to_show(filed),
     };
     let end_line = anchor.place.and_then(|place| place.end_line);
     let full = FullFinding { finding, end_line, package: message::package(scanner, filed), source };

@@ -140,6 +140,9 @@ fn identity(tree: &Tree, filed: &Filed, anchor: &Anchor, blob: Option<ObjectId>)
         return Some(statement);
     };
     let pattern = identity.pattern.regex();
+    if pattern.as_str().is_empty() {
+        return None;
+    }
     let whole_match = usize::from(pattern.captures_len() > 1);
     let mut captured = Vec::new();
     for captures in pattern.captures_iter(&statement) {

@@ -123,3 +123,10 @@ fn a_finding_is_not_old_if_it_may_mean_an_edited_line_of_a_namesake() {
     assert_eq!(judge("eval(input())\nb\nc\n"), "sub/a.py:1");
     assert_eq!(judge("eval('1')\nb\nd\n"), "");
 }
+
+#[test]
+fn a_password_is_cut_from_a_title() {
+    let finding = Filed { title: "Possible hardcoded password: 'abc'".into(), ..at("a.py", 1) };
+    let report = Sketch::new("").added("a.py", "a\n").finds(finding).judge();
+    assert_eq!(report.findings[0].finding.title, "Possible hardcoded password");
+}

@@ -340,3 +340,11 @@ fn a_port_in_a_message_is_no_line_number() {
         assert!(is_new("", saying("443"), saying("22")), "{form}");
     }
 }
+
+#[test]
+fn an_empty_identity_leaves_the_rule_the_file_and_the_message() {
+    let sketch = Sketch::new(NEW).under("identity = [{ rules = ['R1'], pattern = '' }]");
+    let sketch = sketch.file("a.py", "one\n", "two\n").had(at("a.py", 1));
+    assert_eq!(sketch.clone().finds(at("a.py", 1)).judge().blocking(), "");
+    assert_eq!(sketch.finds(at("a.py", 1).saying("worse")).judge().blocking(), "a.py:1");
+}

@@ -202,6 +202,7 @@ fn trivy() {
 fn trivy_lets_an_image_that_runs_as_root_be_bumped() {
     let gate = Gate::new("trivy", &[("Dockerfile", "FROM debian:12\n")]);
     gate.passes("Dockerfile", "FROM debian:13\n");
+    gate.passes("Dockerfile", "# The image.\nFROM debian:12\n");
     gate.blocks(&[("Dockerfile", "FROM debian:12\nUSER root\n")], &[]);
 }
 
