@@ -64,9 +64,11 @@ fn a_terraform_block_is_known_by_its_header_and_the_access_that_it_grants() {
 
 #[test]
 fn a_dockerfile_with_no_user_is_the_same_after_a_bump() {
-    for (scanner, rule) in [("checkov", "CKV_DOCKER_3"), ("trivy", "DS-0002")] {
-        assert_eq!(identity(scanner, rule, "FROM debian:12"), identity(scanner, rule, "FROM debian:13"), "{scanner}");
-    }
+    let [old, new] = ["FROM debian:12", "FROM debian:13"].map(|line| identity("checkov", "CKV_DOCKER_3", line));
+    assert_eq!(old, new);
+    // trivy points at line 1 whatever it holds, so no line counts.
+    let whole_file = Definition::named("trivy").identity.into_iter().find(|one| one.applies_to("DS-0002")).unwrap();
+    assert_eq!(whole_file.pattern.regex().as_str(), "");
 }
 
 #[test]
