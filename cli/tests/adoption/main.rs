@@ -8,6 +8,7 @@ mod action;
 mod context;
 mod docs;
 mod init;
+mod install;
 mod ledger;
 mod outputs;
 mod platform;
