@@ -1,8 +1,9 @@
 //! Which file and which lines a finding is taken to be about.
 
 use scanseal_checks::facts::Filed;
+use scanseal_schemas::manifest::Role;
 
-use crate::sketch::{Expect, NEW, Sketch, Vary, at, names, path};
+use crate::sketch::{ABSENT, Expect, NEW, Sketch, Vary, at, names, one_file, path, review_everything};
 
 const CHANGED_LINES: &str = "findings = 'changed-lines'";
 
@@ -129,4 +130,72 @@ fn a_password_is_cut_from_a_title() {
     let finding = Filed { title: "Possible hardcoded password: 'abc'".into(), ..at("a.py", 1) };
     let report = Sketch::new("").added("a.py", "a\n").finds(finding).judge();
     assert_eq!(report.findings[0].finding.title, "Possible hardcoded password");
+}
+
+#[test]
+fn a_finding_is_shown_at_the_first_of_its_places_that_concerns_the_change_most() {
+    let sketch = two_of_a_name("").added("b.py", "b\n").file("old.py", "x\n", ABSENT);
+    let shown = |own: &[&str], related: &[&str]| {
+        let places = |names: &[&str]| names.iter().flat_map(|name| at(name, 1).places).collect();
+        let mut report =
+            sketch.clone().finds(Filed { places: places(own), related: places(related), ..at("", 0) }).judge();
+        let finding = report.findings.remove(0).finding;
+        format!("{} {}", finding.class, finding.path.unwrap())
+    };
+    assert_eq!(shown(&["old.py", "a.py", "sub/a.py", "b.py"], &[]), "blocking sub/a.py");
+    assert_eq!(shown(&["old.py", "a.py"], &[]), "baseline a.py");
+    assert_eq!(shown(&["a.py"], &["b.py"]), "blocking b.py");
+    assert_eq!(shown(&["old.py"], &["a.py"]), "unbound old.py");
+}
+
+#[test]
+fn a_namesake_is_not_meant_if_the_scanner_is_built_in_and_the_named_file_fits() {
+    let judge = |keys, line| {
+        let finding = at("a.py", line).placed(|place| place.namesakes = [path("sub/a.py")].into());
+        two_of_a_name(keys).finds(finding).judge().blocking()
+    };
+    assert_eq!(judge("like = 'bandit'", 1), "");
+    assert_eq!(judge("like = 'bandit'", 2), "sub/a.py:2");
+}
+
+#[test]
+fn a_snippet_with_no_line_does_not_rule_out_a_namesake() {
+    let finding = at("a.py", 0).placed(|place| {
+        place.namesakes = [path("sub/a.py")].into();
+        place.snippet = Some(b"old()"[..].into());
+    });
+    assert_eq!(two_of_a_name("").finds(finding).judge().blocking(), "sub/a.py:0");
+}
+
+#[test]
+fn an_added_namesake_does_not_make_an_old_finding_new() {
+    let finding = at("a.py", 1).placed(|place| place.namesakes = [path("sub/a.py")].into());
+    assert_eq!(two_of_a_name(NEW).had(finding.clone()).finds(finding).judge().blocking(), "");
+}
+
+#[test]
+fn a_review_is_named_if_any_file_that_it_may_mean_is_admitted() {
+    let sketch = two_of_a_name("");
+    let judge = |sketch: &Sketch| sketch.judge_scan(|scan| scan.reviews.push(in_either(1, None)));
+    judge(&sketch).notes("finding.review a.py sub/a.py");
+    let excluded = sketch.added("b.py", "b\n").ruled("sub/a.py", Role::Excluded, "policy:sub/**");
+    assert!(judge(&excluded).note("finding.review").is_none());
+}
+
+#[test]
+fn only_a_blocking_line_is_quoted_and_at_most_a_thousand_bytes_of_it() {
+    let source =
+        |finding| one_file("").added("a.py", &"x".repeat(1001)).finds(finding).judge().findings.remove(0).source;
+    assert_eq!(source(at("a.py", 1)), Some("x".repeat(1000)));
+    assert_eq!(source(at("a.py", 1).suppressed()), None);
+}
+
+#[test]
+fn a_line_may_be_a_secret_by_a_whole_word_of_the_title_or_because_a_model_flagged_it() {
+    let is_quoted = |scanner, title: &str| {
+        let sketch = Sketch::of(scanner, "").added("a.py", "a\n").finds(Filed { title: title.into(), ..at("a.py", 1) });
+        sketch.judge_scan(review_everything).findings[0].source.is_some()
+    };
+    assert!(!is_quoted("lint", "An API_KEY in the code") && is_quoted("lint", "A keyboard trap"));
+    assert!(!is_quoted("claude-code", "A keyboard trap"));
 }

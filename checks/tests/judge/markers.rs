@@ -1,5 +1,8 @@
 //! Comments that switch a scanner off.
 
+use scanseal_checks::has_marker;
+use scanseal_schemas::policy::definition::Definition;
+
 use crate::sketch::{Expect, Sketch, names};
 
 const KEYS: &str = "suppression_markers = ['nosec', 'lint: off']\n";
@@ -57,4 +60,23 @@ fn a_marker_in_another_scanners_file_is_nothing() {
 #[test]
 fn a_marker_with_words_before_it_still_belongs_to_the_next_line() {
     assert!(adds_a_marker("# reviewed: nosec\neval(a)\n", "# reviewed: nosec\neval(input())\neval(a)\n"));
+}
+
+#[test]
+fn a_file_has_a_marker_only_if_it_is_this_scanners() {
+    let bandit = Definition::named("bandit");
+    assert!(has_marker(&bandit, b"a\nb # nosec\n") && !has_marker(&bandit, b"a\nb\n"));
+    assert!(!has_marker(&Definition::named("lint"), b"b # nosec\n"));
+}
+
+#[test]
+fn a_marker_that_starts_its_line_belongs_to_the_next_and_removing_one_of_two_adds_none() {
+    assert!(adds_a_marker("nosec\neval(a)\n", "nosec\neval(input())\n"));
+    assert!(!adds_a_marker("a # nosec\na # nosec\n", "a # nosec\n"));
+}
+
+#[test]
+fn a_marker_that_starts_with_a_sign_may_follow_a_word() {
+    let sketch = Sketch::new("suppression_markers = ['#noqa']").added("a.py", "import a#noqa\n");
+    sketch.judge().notes("finding.suppressed a.py");
 }

@@ -348,3 +348,64 @@ fn an_empty_identity_leaves_the_rule_the_file_and_the_message() {
     assert_eq!(sketch.clone().finds(at("a.py", 1)).judge().blocking(), "");
     assert_eq!(sketch.finds(at("a.py", 1).saying("worse")).judge().blocking(), "a.py:1");
 }
+
+#[test]
+fn only_the_files_whole_name_is_set_aside_in_a_message() {
+    for (form, is_old) in [("see @ or @", true), ("see x@", false), ("see @c", false), ("see _@", false)] {
+        let saying = |folder: &str, name| at(&format!("{folder}{name}"), 1).saying(&form.replace('@', name));
+        let sketch = Sketch::new(NEW).renamed("x/a.py", "y/b.py", BAD, BAD);
+        let report = sketch.had(saying("x/", "a.py")).finds(saying("y/", "b.py")).judge();
+        assert_eq!(report.blocking().is_empty(), is_old, "{form}");
+    }
+}
+
+#[test]
+fn a_finding_with_no_line_stays_old_when_a_position_in_its_own_file_moves() {
+    for form in ["see line @", "see a.py:@"] {
+        let saying = |line| at("a.py", 0).saying(&form.replace('@', line));
+        assert!(!is_new("", saying("12"), saying("13")), "{form}");
+    }
+}
+
+#[test]
+fn a_suppressed_finding_is_listed_as_that_although_the_base_had_it() {
+    let finding = || at("a.py", 1).suppressed();
+    let sketch = Sketch::new(NEW).file("a.py", BAD, "eval(x)\nmore\n").had(finding()).finds(finding());
+    assert_eq!(sketch.judge().classes(), "suppressed");
+}
+
+#[test]
+fn a_record_that_says_nothing_is_wrong_answers_for_no_finding() {
+    assert!(is_new("", Filed { self_negating: true, ..at("a.py", 1) }, at("a.py", 1)));
+}
+
+#[test]
+fn a_finding_in_an_unknown_file_pairs_by_its_spelling() {
+    let judge = |name| Sketch::new(NEW).added("a.py", "a\n").had(at("vendor/b.py", 1)).finds(at(name, 1)).judge();
+    assert_eq!(judge("vendor/b.py").is("pass").classes(), "baseline");
+    judge("vendor/c.py").is("refused finding.unbound");
+}
+
+#[test]
+fn a_finding_past_the_last_statement_is_about_the_whole_file_unless_the_lines_are_in_doubt() {
+    let judge =
+        |old, new| Sketch::new(NEW).file("a.py", old, new).had(at("a.py", 9)).finds(at("a.py", 9)).judge().blocking();
+    assert_eq!(judge("a\nb\n", "a\nc\n"), "");
+    assert_eq!(judge("a\rb\n", "a\rc\n"), "a.py:9");
+}
+
+#[test]
+fn an_identity_with_no_group_pairs_by_all_that_it_matches() {
+    let judge = |new| {
+        let sketch = Sketch::new(NEW).under("identity = [{ rules = ['R1'], pattern = '[a-z]+@' }]");
+        sketch.file("a.py", "left@1\n", new).had(at("a.py", 1)).finds(at("a.py", 1)).judge().blocking()
+    };
+    assert_eq!(judge("left@2\n"), "");
+    assert_eq!(judge("right@1\n"), "a.py:1");
+}
+
+#[test]
+fn an_identity_with_a_group_ignores_the_rest_of_its_match() {
+    let sketch = Sketch::new(NEW).under("identity = [{ rules = ['R1'], pattern = '([a-z]+)@[0-9]' }]");
+    sketch.file("a.py", "left@1\n", "left@2\n").had(at("a.py", 1)).finds(at("a.py", 1)).judge().is("pass");
+}

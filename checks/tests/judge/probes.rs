@@ -109,3 +109,31 @@ fn a_remark_about_the_whole_file_is_no_probe() {
     judge(&sketch, &[at("a.py", 3)]).is("pass");
     judge(&sketch, &[at("a.py", 0)]).is(MISSED);
 }
+
+#[test]
+fn an_encoding_that_can_hide_one_line_is_noted_although_the_probe_was_reported() {
+    let report = sketch().judge_facts(|facts| {
+        let traits = ContentTraits { is_oddly_encoded: true, can_hide_code: true, ..ContentTraits::default() };
+        facts.change.traits.insert(path("a.py"), traits);
+        probe(facts.receipts[0].scan.as_mut().unwrap(), vec![at("a.py", 3)]);
+    });
+    report.is("pass").notes("coverage.encoding a.py");
+}
+
+#[test]
+fn a_result_that_ends_in_the_probe_reports_it() {
+    judge(&sketch(), &[at("a.py", 1).through(3)]).is("pass");
+}
+
+#[test]
+fn a_result_with_no_line_reports_a_probe_in_a_lock_file_and_one_on_line_two_does_not() {
+    let sketch = Sketch::new("probes = [{ paths = ['*.lock'], append = 'bad 1.0' }]").added("a.lock", "one\ntwo\n");
+    judge(&sketch, &[at("a.lock", 0)]).is("pass");
+    judge(&sketch, &[at("a.lock", 2)]).is(MISSED);
+}
+
+#[test]
+fn findings_of_other_rules_do_not_weigh_against_a_probe() {
+    let mild = at("a.py", 1).of_rule("R2").rated(Severity::Low);
+    judge(&sketch().finds(mild), &[at("a.py", 3)]).is("pass");
+}

@@ -1,9 +1,11 @@
 //! A waiver covers what it names, and no more.
 
-use scanseal_checks::facts::Question;
+use jiff::SignedDuration;
+use scanseal_checks::facts::{BaseScan, Filed, Question};
 use scanseal_schemas::manifest::{Entry, SourceClass};
+use scanseal_schemas::verdict::Severity;
 
-use crate::sketch::{ABSENT, Expect, NEW, Sketch, Vary, at};
+use crate::sketch::{ABSENT, Expect, NEW, Sketch, Vary, at, one_file};
 
 const PACKAGES: &str = "package_pattern = '^(\\w+) '\n";
 
@@ -157,4 +159,95 @@ fn a_fingerprint_does_not_cover_another_finding_that_joins_it_on_its_line() {
         one.judge().is("pass");
         one.finds(at(name, 1).saying("right 1.0 is vulnerable")).judge().is("fail finding.blocking");
     }
+}
+
+const RULE: &str = "scanner = 'lint'\nrule = 'R1'";
+
+#[test]
+fn a_waiver_lasts_to_the_last_moment_of_its_day() {
+    let sketch = evals("", ABSENT, "eval(x)\n").under(&waiver_until(RULE, "2027-01-10"));
+    let last_moment = sketch.policy().all_waivers()[0].expires.last();
+    assert!(last_moment.to_string().starts_with("2027-01-10T23:59:59"));
+    let report = sketch.judge_facts(|facts| facts.now = last_moment);
+    assert_eq!(report.is("pass").notes("waiver.expiring; finding.waived a.py").classes(), "waived");
+    assert_eq!(report.notes[1].message, "lint R1 is waived until 2027-01-10: reviewed");
+    let later = sketch.judge_facts(|facts| facts.now = last_moment + SignedDuration::from_secs(1));
+    later.is("fail finding.blocking").notes("waiver.expired a.py");
+}
+
+#[test]
+fn an_audit_goes_by_the_waivers_of_the_day_of_the_scan() {
+    let report = evals("", ABSENT, "eval(x)\n").under(&waiver_until(RULE, "2027-01-10")).judge_facts(|facts| {
+        facts.question = Question::Landed;
+        facts.now += SignedDuration::from_hours(24);
+    });
+    report.is("pass");
+}
+
+#[test]
+fn a_waiver_of_something_else_renews_nothing() {
+    let sketch = one_file("").under(&waiver_until(RULE, "2027-01-11")).under(&waiver("scanner = 'lint'\nrule = 'R2'"));
+    sketch.judge().notes("waiver.expiring");
+}
+
+#[test]
+fn a_waiver_changes_only_the_class_of_a_finding_that_would_stop_the_change() {
+    let judge = |finding| one_file("").under(&waiver(RULE)).finds(finding).judge();
+    assert_eq!(judge(at("unknown.py", 1)).is("pass").classes(), "waived");
+    assert_eq!(judge(at("a.py", 1).rated(Severity::Low)).notes("").classes(), "below-threshold");
+}
+
+#[test]
+fn a_finding_in_an_unknown_file_is_waived_by_its_spelling() {
+    let sketch = one_file("").under(&waiver(&format!("{RULE}\npaths = ['vendor/**']")));
+    let judge = |name| sketch.clone().finds(at(name, 1).placed(|place| place.candidates = [].into())).judge();
+    judge("vendor/b.py").is("pass");
+    judge("lib/b.py").is("refused finding.unbound");
+}
+
+#[test]
+fn a_withdrawn_finding_does_not_use_up_a_waiver() {
+    let twice = Sketch::new("").added("a.py", "eval(x)\neval(x)\n").finds(at("a.py", 2));
+    let sketch = twice.clone().under(&waiver_for(&twice));
+    sketch.finds(Filed { withdrawn: Some("mistaken".into()), ..at("a.py", 1) }).judge().is("pass");
+}
+
+#[test]
+fn findings_with_no_line_are_an_occurrence_each_unless_the_fingerprint_is_tied_to_the_files_content() {
+    for (keys, classes) in [("", "blocking waived"), ("format = 'strix'", "waived waived")] {
+        let once = one_file(keys).finds(at("a.py", 0));
+        assert_eq!(once.clone().under(&waiver_for(&once)).finds(at("a.py", 0)).judge().classes(), classes);
+    }
+}
+
+#[test]
+fn with_no_scan_of_the_base_the_copies_in_an_unchanged_file_are_old() {
+    let once = one_file(NEW).file("b.lock", "x\n", "x\n").finds(at("b.lock", 0));
+    let twice = once.clone().under(&waiver_for(&once)).finds(at("b.lock", 0));
+    twice.judge_scan(|scan| scan.reported.base = BaseScan::NotRun).is("pass");
+    assert_eq!(twice.judge().blocking(), "b.lock:0");
+}
+
+#[test]
+fn a_copy_in_the_old_text_that_the_scan_of_the_base_did_not_flag_makes_no_room() {
+    let sketch = evals(NEW, ABSENT, "eval(x)\n");
+    let unflagged =
+        Sketch::new(NEW).under(&waiver_for(&sketch)).file("a.py", "eval(x)\neval(x)\n", "eval(x)\neval(x)\nb\n");
+    assert_eq!(unflagged.finds(at("a.py", 1)).finds(at("a.py", 2)).judge().blocking(), "a.py:2");
+}
+
+#[test]
+fn a_v1_fingerprint_covers_other_messages_on_its_line_but_not_on_line_one_or_under_new() {
+    let text = "a\nb\n";
+    for (keys, line, blocking) in [("", 2, ""), ("", 1, "a.py:1"), (NEW, 2, "a.py:2")] {
+        let waiver = waiver_for(&Sketch::new("").added("a.py", text).finds(at("a.py", line)));
+        let sketch = Sketch::new(keys).under(&waiver).added("a.py", text).finds(at("a.py", line));
+        assert_eq!(sketch.finds(at("a.py", line).saying("other")).judge().blocking(), blocking, "{keys} {line}");
+    }
+}
+
+#[test]
+fn a_fingerprint_covers_its_code_when_that_is_added_to_an_existing_file() {
+    let waiver = waiver_for(&evals("", ABSENT, "eval(x)\n"));
+    evals("", "a\n", "a\neval(x)\n").under(&waiver).judge().is("pass");
 }

@@ -1,14 +1,21 @@
 //! A change and an honest scan of it, from which the facts are made.
 
+mod expect;
+mod facts;
+mod finding;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+pub(crate) use expect::Expect;
+pub(crate) use facts::{as_reused, as_self_check, ask_for, expected, review_everything, scan_of};
+pub(crate) use finding::{Vary, at};
 use jiff::Timestamp;
 use scanseal_checks::facts::{
-    BaseMove, BaseScan, ChangeFacts, Ending, Expected, Facts, Filed, LedgerFacts, Location, Logging, Position,
-    Question, ReceiptFacts, Reported, Scan, Source, ToolName,
+    BaseMove, BaseScan, ChangeFacts, Ending, Expected, Facts, Filed, LedgerFacts, Logging, Position, Question,
+    ReceiptFacts, Reported, Scan, Source, ToolName,
 };
-use scanseal_checks::judge;
+use scanseal_checks::{Conclusion, judge};
 use scanseal_schemas::manifest::{Entry, Manifest, ManifestFormat, Mode, Role, SourceClass};
 use scanseal_schemas::observations::{Method, Observed, Reads};
 use scanseal_schemas::policy::Policy;
@@ -16,8 +23,8 @@ use scanseal_schemas::policy::definition::Launch;
 use scanseal_schemas::receipt::{
     Change, Execution, FindingSet, Outcome, Receipt, Repository, Revision, Run, Runner, Scanner, Try,
 };
-use scanseal_schemas::verdict::full::{FullNote, FullReport};
-use scanseal_schemas::verdict::{ReceiptSummary, Severity};
+use scanseal_schemas::verdict::ReceiptSummary;
+use scanseal_schemas::verdict::full::FullReport;
 use scanseal_schemas::{ObjectId, RULES_VERSION, RepoPath, Sha256};
 
 pub(crate) const NEW: &str = "findings = 'new'\n";
@@ -27,7 +34,9 @@ pub(crate) const ABSENT: &str = "\0";
 #[derive(Clone)]
 pub(crate) struct Sketch {
     policy: String,
+    scanner: String,
     files: BTreeMap<RepoPath, File>,
+    configuration: Vec<Entry>,
     renames: BTreeMap<RepoPath, RepoPath>,
     at_head: Vec<Filed>,
     at_base: Vec<Filed>,
@@ -49,11 +58,23 @@ impl Sketch {
     pub(crate) fn of(scanner: &str, keys: &str) -> Self {
         Self {
             policy: format!("version = 1\n[[scanner]]\nname = '{scanner}'\n{keys}\n"),
+            scanner: scanner.into(),
             files: BTreeMap::new(),
+            configuration: Vec::new(),
             renames: BTreeMap::new(),
             at_head: Vec::new(),
             at_base: Vec::new(),
         }
+    }
+
+    /// The policy lists no scanner.
+    pub(crate) fn unlisted() -> Self {
+        Self { policy: "version = 1\n".into(), ..Self::new("") }
+    }
+
+    /// The same change and policy, scanned by another scanner.
+    pub(crate) fn by(&self, scanner: &str) -> Self {
+        Self { scanner: scanner.into(), ..self.clone() }
     }
 
     /// Adds to the end of the policy.
@@ -101,6 +122,20 @@ impl Sketch {
         self.file(from, old, ABSENT).added(to, new)
     }
 
+    /// Gives a file the role that a rule gives it.
+    pub(crate) fn ruled(self, name: &str, role: Role, rule: &str) -> Self {
+        self.entry(name, |entry| {
+            entry.role = role;
+            entry.rule = Some(rule.into());
+        })
+    }
+
+    /// The base's version of a settings file, which the scanner is given.
+    pub(crate) fn configured(mut self, name: &str, content: &str) -> Self {
+        self.configuration.extend(Self::new("").file(name, content, content).manifest().files);
+        self
+    }
+
     pub(crate) fn entry(mut self, name: &str, edit: impl FnOnce(&mut Entry)) -> Self {
         edit(&mut self.files.get_mut(&path(name)).unwrap().entry);
         self
@@ -134,10 +169,20 @@ impl Sketch {
     }
 
     pub(crate) fn judge_scan(&self, edit: impl FnOnce(&mut Scan)) -> FullReport {
-        self.judge_facts(|facts| edit(facts.receipts[0].scan.as_mut().unwrap()))
+        self.judge_facts(|facts| edit(scan_of(facts)))
+    }
+
+    pub(crate) fn judge_receipt(&self, edit: impl FnOnce(&mut ReceiptFacts)) -> FullReport {
+        self.judge_facts(|facts| edit(&mut facts.receipts[0]))
     }
 
     pub(crate) fn judge_facts(&self, edit: impl FnOnce(&mut Facts)) -> FullReport {
+        let mut edit = Some(edit);
+        self.conclude(&mut |facts| edit.take().unwrap()(facts)).into_report()
+    }
+
+    /// It is not generic, so that it is compiled once rather than once for each test.
+    pub(crate) fn conclude(&self, edit: &mut dyn FnMut(&mut Facts)) -> Conclusion {
         let policy = self.policy();
         let manifest = self.manifest();
         let expected = Expected {
@@ -167,12 +212,12 @@ impl Sketch {
             receipts: vec![self.receipt(1)],
         };
         edit(&mut facts);
-        judge(&facts).into_report()
+        judge(&facts)
     }
 
     pub(crate) fn manifest(&self) -> Manifest {
         let files = self.files.values().map(|file| file.entry.clone()).collect();
-        Manifest { schema: ManifestFormat::V1, rules: RULES_VERSION, files, configuration: Vec::new() }
+        Manifest { schema: ManifestFormat::V1, rules: RULES_VERSION, files, configuration: self.configuration.clone() }
     }
 
     pub(crate) fn reported(&self) -> Reported {
@@ -192,11 +237,11 @@ impl Sketch {
         }
     }
 
-    /// The receipt of one attempt of run 100, by the policy's first scanner.
+    /// The receipt of one attempt of run 100.
     pub(crate) fn receipt(&self, attempt: u64) -> ReceiptFacts {
         let scan = self.scan();
         let name = scan.scanner.name().to_owned();
-        let digest = Sha256::of(&attempt.to_be_bytes());
+        let digest = Sha256::of(format!("{name} {attempt}").as_bytes());
         let revision = |name| Revision { commit: object(name), tree: object(name) };
         let only_try =
             Try { exit_code: Some(0), outcome: Outcome::Completed, model: None, started_at: noon(), ended_at: noon() };
@@ -247,12 +292,12 @@ impl Sketch {
         }
     }
 
-    fn policy(&self) -> Policy {
+    pub(crate) fn policy(&self) -> Policy {
         Policy::parse(&self.policy).unwrap()
     }
 
     fn scan(&self) -> Scan {
-        let scanner = self.policy().definitions().remove(0);
+        let scanner = self.policy().definition(&self.scanner).unwrap();
         let manifest = self.manifest();
         let mut observed = Observed::new("/tmp/scope".into(), noon());
         observed.reads = Some(Reads { files: manifest.written().map(|entry| entry.path.clone()).collect(), gap: None });
@@ -290,6 +335,11 @@ impl Sketch {
     }
 }
 
+/// A change that adds `a.py`.
+pub(crate) fn one_file(keys: &str) -> Sketch {
+    Sketch::new(keys).added("a.py", "a\n")
+}
+
 /// At most one hunk: all that lies between the lines that both sides start with and end with.
 fn hunks(file: &File) -> Vec<Range<usize>> {
     let old: Vec<_> = file.old.split('\n').collect();
@@ -303,11 +353,11 @@ pub(crate) fn noon() -> Timestamp {
     "2027-01-10T12:00:00Z".parse().unwrap()
 }
 
-fn repository() -> Repository {
+pub(crate) fn repository() -> Repository {
     Repository { name: "acme/app".into(), server: None, id: None }
 }
 
-fn object(content: &str) -> ObjectId {
+pub(crate) fn object(content: &str) -> ObjectId {
     ObjectId::from_bytes(&Sha256::of(content.as_bytes()).0).unwrap()
 }
 
@@ -315,104 +365,10 @@ pub(crate) fn path(name: &str) -> RepoPath {
     RepoPath::new(name)
 }
 
+pub(crate) fn paths(names: &[&str]) -> Vec<RepoPath> {
+    names.iter().copied().map(path).collect()
+}
+
 pub(crate) fn names(paths: &[RepoPath]) -> Vec<String> {
     paths.iter().map(ToString::to_string).collect()
-}
-
-/// A high finding of rule `R1`. Line 0 stands for no line.
-pub(crate) fn at(name: &str, line: u64) -> Filed {
-    let place = Location {
-        spelling: name.into(),
-        candidates: [path(name)].into(),
-        namesakes: [].into(),
-        line: (line > 0).then_some(line),
-        end_line: None,
-        snippet: None,
-    };
-    Filed {
-        rule: "R1".into(),
-        title: "Tainted input".into(),
-        message: "tainted input".into(),
-        own_fingerprint: None,
-        severity: Severity::High,
-        places: vec![place],
-        related: Vec::new(),
-        suppressed: false,
-        self_negating: false,
-        withdrawn: None,
-    }
-}
-
-/// A finding with one thing changed.
-pub(crate) trait Vary: Sized {
-    fn placed(self, edit: impl FnOnce(&mut Location)) -> Filed;
-    fn of_rule(self, rule: &str) -> Filed;
-    fn saying(self, message: &str) -> Filed;
-    fn rated(self, severity: Severity) -> Filed;
-    fn suppressed(self) -> Filed;
-
-    fn through(self, last: u64) -> Filed {
-        self.placed(|place| place.end_line = Some(last))
-    }
-}
-
-impl Vary for Filed {
-    fn placed(mut self, edit: impl FnOnce(&mut Location)) -> Filed {
-        edit(&mut self.places[0]);
-        self
-    }
-
-    fn of_rule(self, rule: &str) -> Filed {
-        Filed { rule: rule.into(), ..self }
-    }
-
-    fn saying(self, message: &str) -> Filed {
-        Filed { message: message.into(), ..self }
-    }
-
-    fn rated(self, severity: Severity) -> Filed {
-        Filed { severity, ..self }
-    }
-
-    fn suppressed(self) -> Filed {
-        Filed { suppressed: true, ..self }
-    }
-}
-
-pub(crate) trait Expect {
-    /// Checks the verdict and every reason's code, as in `refused stale.head`.
-    fn is(&self, expected: &str) -> &FullReport;
-    /// The paths of all reasons.
-    fn paths(&self) -> Vec<String>;
-    fn note(&self, code: &str) -> Option<&FullNote>;
-    /// Where the blocking findings are, as in `a.py:2 b.py:0`.
-    fn blocking(&self) -> String;
-}
-
-impl Expect for FullReport {
-    #[track_caller]
-    fn is(&self, expected: &str) -> &FullReport {
-        let words = [self.verdict.as_str()].into_iter().chain(self.reasons.iter().map(|reason| reason.code.as_str()));
-        assert_eq!(words.collect::<Vec<_>>().join(" "), expected, "{self:#?}");
-        self
-    }
-
-    fn paths(&self) -> Vec<String> {
-        self.reasons.iter().flat_map(|reason| names(&reason.paths)).collect()
-    }
-
-    fn note(&self, code: &str) -> Option<&FullNote> {
-        self.notes.iter().find(|note| note.code.to_string() == code)
-    }
-
-    #[track_caller]
-    fn blocking(&self) -> String {
-        let findings = self.findings.iter().map(|full| &full.finding);
-        let places: Vec<_> = findings
-            .filter(|finding| finding.class.as_str() == "blocking")
-            .map(|finding| format!("{}:{}", finding.path.as_ref().unwrap(), finding.line.unwrap_or(0)))
-            .collect();
-        self.is(if places.is_empty() { "pass" } else { "fail finding.blocking" });
-        places.join(" ")
-    }
 }
