@@ -1,4 +1,7 @@
 //! The change under review, and the tamper-evident log of its receipts.
+//!
+//! [`scope::Scope`] says which files of a change need a scan, and [`store::Ledger`] opens a ledger file. Neither decides
+//! whom to trust. The documentation of `scanseal-verifier` has an example of each.
 
 pub mod folder;
 #[doc(hidden)]

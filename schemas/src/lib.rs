@@ -1,4 +1,32 @@
 //! The formats of scanseal, with no I/O. Every format names its own version.
+//!
+//! Start at [`policy::Policy`], [`receipt::Receipt`] and [`verdict::Report`]. Reading a receipt here does not check its
+//! signature; `scanseal-verifier` does that.
+//!
+//! # Parse a policy
+//!
+//! ```
+//! use scanseal_schemas::RepoPath;
+//! use scanseal_schemas::policy::Policy;
+//! use scanseal_schemas::verdict::Severity;
+//!
+//! let text = r#"
+//!     version = 1
+//!
+//!     [[scanner]]
+//!     name = "ruff"
+//!     paths = ["**/*.py"]
+//!     fail_on = "high"
+//! "#;
+//! let policy = Policy::parse(text)?.for_repository("acme/app");
+//! let ruff = policy.scanner("ruff").ok_or("ruff is not required")?;
+//! assert_eq!(ruff.fail_on, Severity::High);
+//! assert!(ruff.takes(&RepoPath::new("src/app.py")));
+//!
+//! let error = Policy::parse(&text.replace("fail_on", "fail-on")).unwrap_err();
+//! assert!(error.to_string().contains("unknown field `fail-on`"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 /// Serialises a type through `Display` and `FromStr`, and describes it as a JSON string.
 macro_rules! string_format {
