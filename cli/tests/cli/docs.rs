@@ -3,9 +3,11 @@
 use std::fs;
 
 use scanseal_schemas::policy::Policy;
+use scanseal_schemas::verdict::full::AddedNoteCode;
 use scanseal_schemas::verdict::{Code, NoteCode};
 use walkdir::WalkDir;
 
+use crate::examples;
 use crate::lab::project;
 
 fn files(folders: &[&str], extension: &str) -> Vec<(std::path::PathBuf, String)> {
@@ -19,15 +21,73 @@ fn pages() -> Vec<(std::path::PathBuf, String)> {
     files(&["docs", "README.md", "SECURITY.md"], "md")
 }
 
-#[test]
-fn every_code_has_its_cause_and_its_remedy() {
-    let page = fs::read_to_string(project("docs/reasons.md")).unwrap();
-    let filled_cells = |code: &str| {
-        let row = page.lines().find(|line| line.starts_with(&format!("| `{code}` |"))).unwrap_or_default();
-        row.split('|').filter(|cell| !cell.trim().is_empty()).count()
+/// The `#anchor` that GitHub and GitLab give a heading.
+fn anchor(heading: &str) -> String {
+    let kept = heading.trim().chars().filter(|c| c.is_alphanumeric() || "-_ ".contains(*c));
+    kept.collect::<String>().to_lowercase().replace(' ', "-")
+}
+
+/// The lines outside code blocks, where `#` starts a heading and not a comment.
+fn prose(page: &str) -> impl Iterator<Item = &str> {
+    let mut is_code = false;
+    page.lines().filter(move |line| {
+        is_code ^= line.trim_start().starts_with("```");
+        !is_code
+    })
+}
+
+fn anchors(page: &str) -> Vec<String> {
+    let headings = prose(page).filter_map(|line| line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' '));
+    let plain: Vec<_> = headings.map(anchor).collect();
+    let numbered = |(at, own): (usize, &String)| match plain[..at].iter().filter(|earlier| *earlier == own).count() {
+        0 => own.clone(),
+        repeats => format!("{own}-{repeats}"),
     };
-    Code::ALL.iter().for_each(|code| assert_eq!(filled_cells(code.as_str()), 3, "{code}"));
-    NoteCode::ALL.iter().for_each(|code| assert_eq!(filled_cells(code.as_str()), 2, "{code}"));
+    plain.iter().enumerate().map(numbered).collect()
+}
+
+/// `examples.rs` checks that each example is what the program prints.
+#[test]
+fn every_code_has_an_example_and_a_remedy() {
+    let page = fs::read_to_string(project("docs/reasons.md")).unwrap();
+    let reasons: Vec<_> = Code::ALL.iter().map(|code| code.as_str()).collect();
+    let released_notes = NoteCode::ALL.iter().map(|code| code.as_str());
+    let notes = released_notes.chain(AddedNoteCode::ALL.iter().map(|code| code.as_str()));
+    let headings = (reasons.iter().map(|&code| (code, format!("`{code}`")))).chain(
+        notes.map(|code| (code, format!("`{code}`{}", if reasons.contains(&code) { " as a note" } else { "" }))),
+    );
+    for (code, heading) in headings {
+        assert!(page.contains(&format!("[`{code}`](#{})", anchor(&heading))), "the index lacks {heading}");
+        let (_, rest) = page.split_once(&format!("\n### {heading}\n")).unwrap_or_else(|| panic!("no {heading}"));
+        let section = rest.split("\n##").next().unwrap();
+        let shows_it = examples::of(section).any(|example| example.shown.contains(code));
+        assert!(shows_it, "{heading} has no example that shows it");
+        let remedy = section.split_once("\n**What to do:** ");
+        assert!(remedy.is_some_and(|(_, words)| !words.trim().is_empty()), "{heading} has no remedy");
+    }
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let readme = fs::read_to_string(project("README.md")).unwrap();
+    let (_, table) = readme.split_once("\n## Documentation\n").unwrap();
+    for (path, _) in files(&["docs"], "md") {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        assert!(table.contains(&format!("](docs/{name})")), "the README's table lacks {name}");
+    }
+}
+
+#[test]
+fn every_rust_example_is_a_doctest() {
+    let sources: String =
+        files(&["schemas/src/lib.rs", "verifier/src/lib.rs"], "rs").into_iter().map(|file| file.1).collect();
+    let comments = sources.lines().filter_map(|line| line.strip_prefix("//!"));
+    let visible = comments.map(|line| line.strip_prefix(' ').unwrap_or(line)).filter(|line| !line.starts_with("# "));
+    let doctests = Vec::from_iter(visible).join("\n");
+    let page = fs::read_to_string(project("docs/library.md")).unwrap();
+    let blocks: Vec<_> = page.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    assert!(blocks.len() > 3);
+    blocks.iter().for_each(|block| assert!(doctests.contains(&format!("```\n{block}```")), "no doctest is:\n{block}"));
 }
 
 #[test]
@@ -43,12 +103,19 @@ fn every_test_that_security_md_names_exists() {
 
 #[test]
 fn every_link_leads_somewhere() {
+    let mut broken = Vec::new();
     for (path, text) in pages() {
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.contains("://")) {
-            assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
+        let links = prose(&text).flat_map(|line| line.split("](").skip(1)).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_heading = || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|own| own == heading);
+            if !target.exists() || !(heading.is_empty() || has_heading()) {
+                broken.push(format!("{}: {link}", path.display()));
+            }
         }
     }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
 
 #[test]

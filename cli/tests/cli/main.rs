@@ -6,6 +6,7 @@ mod lab;
 
 mod cases;
 mod docs;
+mod examples;
 mod git;
 mod golden;
 mod golden_v2;
