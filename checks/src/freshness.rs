@@ -67,7 +67,11 @@ fn check_base(facts: &Facts, receipt: &Receipt, base: ObjectId, base_move: &Base
         BaseMove::Advanced { touched } => {
             let message = "Since the scan, the base has changed files that this change touches.";
             let hint = "Merge the base into the branch, or rebase it, and scan again.";
-            tally.object(stale(message, hint).about(touched.clone()));
+            // The change itself is refused for these, with the same remedy.
+            let carried = [&facts.change.carried_edits, &facts.change.carried_base_edits];
+            let others = touched.iter().filter(|path| carried.iter().all(|sorted| sorted.binary_search(path).is_err()));
+            let reason = stale(message, hint).about(others.cloned());
+            tally.reasons.extend((!reason.paths.is_empty()).then_some(reason));
         }
     }
 }

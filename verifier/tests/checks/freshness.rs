@@ -40,7 +40,7 @@ fn a_compatible_base_may_edit_an_excluded_file_but_no_configuration_or_link() {
     for (path, theirs, expected) in [
         ("CHANGES.md", "theirs\n", "pass"),
         ("vendor/x.js", "theirs\n", "pass"),
-        ("CHANGES.md", "-> src/old.py", "refused stale.base stale.base"),
+        ("CHANGES.md", "-> src/old.py", "refused stale.base"),
         (".semgrepignore", "theirs\n", "refused stale.base"),
         (".scanseal/notes.md", "theirs\n", "refused stale.base"),
     ] {
@@ -57,8 +57,7 @@ fn a_compatible_base_may_not_edit_what_a_new_link_points_to() {
     let world = World::with(&[("notes.md", "harmless\n")], &[("run.py", "-> notes.md")]).under(COMPATIBLE);
     let scan = world.scan();
     world.commit("main", &[("notes.md", "import os\n")]);
-    // Once for the fork and once for the scan, since the edit came after both.
-    assert_eq!(world.judge(&scan).is("refused stale.base stale.base").paths(), ["notes.md", "notes.md"]);
+    assert_eq!(world.judge(&scan).is("refused stale.base").paths(), ["notes.md"]);
 }
 
 #[test]
