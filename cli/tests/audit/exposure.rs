@@ -126,6 +126,15 @@ fn a_moved_folder_carries_no_new_file_into_another_scan() {
 }
 
 #[test]
+fn a_new_file_moves_with_an_outer_folder_if_its_own_was_only_emptied() {
+    let start = [("old/a.cfg", &plain()[..]), ("old/bin/gone", "x\n")];
+    let moved = [("old/a.cfg", DELETED), ("old/bin/gone", DELETED), ("a.cfg", &plain())];
+    let added = [("old/b.cfg", "b\n"), ("old/bin/job", "eval(b)\n")];
+    is_refused(&start, &added, &moved, "old/bin/job");
+    is_refused(&start, &moved, &added, "old/bin/job");
+}
+
+#[test]
 fn the_base_may_not_fill_a_dangling_link() {
     is_refused(&[], &[("job.py", "-> b.py")], &[("b.py", &edited())], "job.py");
     let (verdict, _) = cross(&[], &[("job.py", "-> job.cfg")], &[("job.cfg", &edited())]);

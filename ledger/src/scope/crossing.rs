@@ -126,7 +126,7 @@ impl Search<'_> {
                     let others = || added.iter().filter(|(demands, _)| needs_more(demands)).map(|&(_, blob)| blob);
                     is_gone && self.may_merge_into(old, new, others())?
                 }
-                (None, Some(_)) => self.git.vacated(self.fork, mover.tree, path)?.is_some_and(|folder| {
+                (None, Some(_)) => self.vacated_above(mover, path)?.iter().any(|folder| {
                     let inner = path.as_bytes().get(folder.as_bytes().len() + 1..).unwrap_or_default();
                     let mut names = folders.iter().map(|folder| RepoPath::new([folder, inner].concat()));
                     names.any(|name| self.is_spent() || needs_more(&demands_at(&name)))
@@ -142,6 +142,17 @@ impl Search<'_> {
             carried.extend((is_linked || is_moved).then(|| path.clone()));
         }
         Ok(carried)
+    }
+
+    /// The folders with which a new file may move. If the nearest was only emptied, git goes by the next.
+    fn vacated_above(&self, mover: &Side, path: &RepoPath) -> Result<Vec<RepoPath>, Error> {
+        let mut folders = Vec::new();
+        let mut place = path.clone();
+        while let Some(folder) = self.git.vacated(self.fork, mover.tree, &place)? {
+            place = RepoPath::new(folder.folder().strip_suffix(b"/").unwrap_or_default());
+            folders.push(folder);
+        }
+        Ok(folders)
     }
 
     /// Whether an edit may merge into one of these files without a conflict, were git to take that file for the old one.
