@@ -28,9 +28,32 @@ impl Ledger {
 
 /// The same with or without credentials, a final `/` or `.git`.
 fn digest_of(url: &str) -> Sha256 {
-    let place = url.split_once("://").map_or(url, |(_, place)| place);
-    let without_user = place.rsplit('@').next().unwrap_or_default();
-    let (place, log) = without_user.split_at(without_user.rfind("#log=").unwrap_or(without_user.len()));
-    let place = place.split('?').next().unwrap_or_default().trim_end_matches('/').trim_end_matches(".git");
-    Sha256::of([place, log].concat().as_bytes())
+    let url = without_credentials(url);
+    let place = url.split_once("://").map_or(&url[..], |(_, place)| place);
+    let (place, log) = place.split_at(place.rfind("#log=").unwrap_or(place.len()));
+    Sha256::of([place.trim_end_matches('/').trim_end_matches(".git"), log].concat().as_bytes())
+}
+
+/// Drops all that could be a secret, even from a URL that is malformed.
+pub fn without_credentials(url: &str) -> String {
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |end| end + "://".len()));
+    if scheme.ends_with("file://") && rest.starts_with('/') {
+        return url.into();
+    }
+    let place = rest.rsplit('@').next().unwrap_or_default();
+    let (place, log) = place.split_at(place.rfind("#log=").unwrap_or(place.len()));
+    format!("{scheme}{}{log}", place.split('?').next().unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::digest_of;
+
+    #[test]
+    fn only_one_homes_urls_share_a_digest() {
+        let home = digest_of("git+https://git.invalid/logs#log=a");
+        assert_eq!(digest_of("git+ssh://user:secret@git.invalid/logs.git/#log=a"), home);
+        assert_ne!(digest_of("git+https://git.invalid/logs#log=b"), home);
+        assert_ne!(digest_of("file:///srv/one@2/log"), digest_of("file:///srv/other@2/log"));
+    }
 }

@@ -32,6 +32,8 @@ use contain::contain;
 pub use entry::Entry;
 pub use error::Error;
 use error::Fault;
+#[doc(hidden)]
+pub use home::without_credentials;
 use open::Pages;
 use tables::{Draft, Snapshot};
 
