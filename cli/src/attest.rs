@@ -8,6 +8,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use scanseal_schemas::bundle::Bundle;
 use scanseal_schemas::policy::Policy;
 use scanseal_schemas::summary::Summary;
 use scanseal_schemas::verdict::Verdict;
@@ -15,6 +16,8 @@ use scanseal_schemas::{count, to_json};
 use scanseal_verifier::command::{AuditArgs, tell};
 
 use crate::seal::IdentityArgs;
+
+const LARGEST_SUMMARY: u64 = 1 << 20;
 
 /// Audit a branch, and sign the result as a SLSA verification summary that cosign can check
 ///
@@ -58,6 +61,14 @@ impl Args {
 
 /// A later step must never find half a summary.
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    // A slip such as `--out ledger.redb` must not cost the ledger or a key.
+    let is_replaceable = |old: fs::Metadata| {
+        let is_a_bundle = || fs::read(path).is_ok_and(|bytes| Bundle::parse(bytes).is_ok());
+        old.is_file() && (old.len() == 0 || (old.len() <= LARGEST_SUMMARY && is_a_bundle()))
+    };
+    if !fs::metadata(path).map_or(true, is_replaceable) {
+        return Err(io::Error::other("it exists and is not a summary; give --out another name"));
+    }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;

@@ -89,6 +89,22 @@ fn mistakes_are_errors_and_write_nothing() {
 }
 
 #[test]
+fn a_summary_replaces_only_a_summary() {
+    let lab = Lab::new();
+    land(&lab);
+    for input in ["ledger.redb", "keys/scanseal.key"] {
+        let before = fs::read(lab.path(input)).unwrap();
+        lab.scanseal(&attest(KEY).replace("summary.json", input)).is_error("is not a summary");
+        assert!(fs::read(lab.path(input)).unwrap() == before);
+    }
+    lab.write("summary.json", "");
+    for uri in ["urn:first", "urn:second"] {
+        lab.scanseal(&attest(&format!("{KEY} --resource-uri {uri}"))).succeeds();
+        assert_eq!(statement(&written(&lab))["predicate"]["resourceUri"], uri);
+    }
+}
+
+#[test]
 fn a_summary_is_no_receipt() {
     let lab = Lab::new();
     land(&lab);
