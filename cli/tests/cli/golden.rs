@@ -88,7 +88,7 @@ fn only_added_fields_added_notes_and_other_sentences_are_no_break() {
 }
 
 /// Where `now` lacks or contradicts what was released. `place` names the value, and ends with its key.
-fn breaks(released: &Value, now: &Value, place: &str) -> Vec<String> {
+pub(crate) fn breaks(released: &Value, now: &Value, place: &str) -> Vec<String> {
     let key = place.rsplit('/').next().unwrap();
     match (released, now) {
         (Value::Object(released), Value::Object(now)) => {

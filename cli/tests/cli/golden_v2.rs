@@ -1,7 +1,10 @@
 //! Files that rules and observations version 2 wrote. A later release must open them as they are.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
+use crate::golden::breaks;
 use crate::lab::{Done, Lab, fake, project};
 
 const CHANGE: &str = "--head origin/pr --base origin/base";
@@ -115,4 +118,40 @@ fn a_scan_in_shards_and_passes_that_reuses_another_verifies_and_explains_the_mer
         );
         assert_eq!(rows(&report["findings"], &["path", "class"]), ["a.py baseline"]);
     }
+}
+
+/// `upgraded-v1/home` has the objects that `upgrade` added to the first release's folder. The git home is a log of one
+/// repository.
+#[test]
+fn upgraded_homes_give_the_first_releases_log_with_an_index() {
+    let lab = lab();
+    for name in ["v1", "upgraded-v1"] {
+        let files = project("testdata/golden").join(name).join(".");
+        Done::of(lab.command("cp").arg("-R").arg(files).arg("v1")).succeeds();
+    }
+    lab.git("clone -q --mirror ../v1/home.bundle ../home.git");
+    let trust = "--trusted-key v1/log.pub --repository acme/app --format json";
+    for (scheme, home) in [("file", "v1/home"), ("git+file", "home.git#log={repository}")] {
+        let mirror = format!("--ledger {}", lab.fresh("mirror"));
+        lab.scanseal(&format!("ledger pull {scheme}://{} {mirror} {trust}", lab.path(home).display())).succeeds();
+        lab.scanseal(&format!("ledger check {mirror} --checkpoint v1/checkpoint {trust}")).is("pass");
+        assert!(lab.scanseal(&format!("ledger checkpoint {mirror}")).stdout.contains("\nscanseal.index/v1 "));
+    }
+}
+
+/// Each file of `v2-results` is a command, with the exit code and the JSON that it gave. `LAB` is where it started.
+#[test]
+fn every_result_is_still_given() {
+    let files: Vec<_> = fs::read_dir(project("testdata/golden/v2-results")).unwrap().map(Result::unwrap).collect();
+    assert!(!files.is_empty());
+    let mut all = Vec::new();
+    for file in files {
+        let lab = lab();
+        Done::of(lab.command("cp").arg("-R").arg(project("testdata/golden/v1")).arg("v1")).succeeds();
+        let then: Value = serde_json::from_slice(&fs::read(file.path()).unwrap()).unwrap();
+        let done = lab.scanseal(&then["command"].as_str().unwrap().replace("LAB/", &lab.path("").to_string_lossy()));
+        let now = json!({"command": then["command"], "exit_code": done.code, "output": done.json()});
+        all.extend(breaks(&then, &now, &file.file_name().to_string_lossy()));
+    }
+    assert!(all.is_empty(), "{}", all.join("\n"));
 }
