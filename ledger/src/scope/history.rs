@@ -55,6 +55,30 @@ impl Git {
         self.find_commit(name)?.ok_or_else(|| Error::UnknownRevision { name: name.into(), fetch: fetch_command(name) })
     }
 
+    /// The same for a name that may be a branch's. Git prefers a tag of that name, and anyone who may push can make one.
+    #[doc(hidden)]
+    pub fn unshadowed_commit(&self, revision: &str) -> Result<Commit, Error> {
+        let name = revision.split(['~', '^']).next().unwrap_or_default();
+        let at = |name: String| Ok::<_, Error>(self.find_commit(&name)?.map(|commit| commit.revision.commit));
+        if name.parse::<ObjectId>().is_err()
+            && let Some(tag) = at(format!("refs/tags/{name}"))?
+            && at(name.into())? == Some(tag)
+        {
+            let mut hides_a_branch = name.starts_with("refs/");
+            for branch in [format!("heads/{name}"), format!("remotes/{name}"), format!("remotes/{name}/HEAD")] {
+                hides_a_branch |= at(format!("refs/{branch}"))?.is_some_and(|tip| tip != tag);
+            }
+            if hides_a_branch {
+                let message = format!(
+                    "the tag `{name}` has a branch's name; delete it, or give the full name of the one you mean, which \
+                     starts with refs/heads/, refs/remotes/ or refs/tags/"
+                );
+                return Err(Error::Git { repo: self.dir().into(), message });
+            }
+        }
+        self.commit(revision)
+    }
+
     /// A commit's first parent, or `None` for a root.
     pub fn first_parent(&self, commit: &Commit) -> Result<Option<Commit>, Error> {
         let Some(parent) = commit.parents.first() else { return Ok(None) };

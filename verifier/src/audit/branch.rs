@@ -46,7 +46,7 @@ impl Branch {
     pub(super) fn read(git: &Git, name: &str, since: Option<&str>) -> Result<Self> {
         let stop = since.map(|since| git.commit(since)).transpose()?;
         let since = stop.as_ref().map(|commit| commit.revision.commit);
-        let first = git.commit(name)?;
+        let first = git.unshadowed_commit(name)?;
         let now = Timestamp::now() + CLOCK_SKEW;
         let (tip, mut next, mut steps) = (first.revision, Some(first), Vec::new());
         while let Some(commit) = next.take_if(|commit| Some(commit.revision.commit) != since) {

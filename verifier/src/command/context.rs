@@ -168,7 +168,7 @@ impl Context {
     }
 
     fn open_with(mut self, git: Git, given: Option<Policy>) -> Result<Setting> {
-        let (head, base) = (git.commit(&self.head)?.revision, git.commit(&self.base)?.revision);
+        let (head, base) = (git.unshadowed_commit(&self.head)?.revision, git.unshadowed_commit(&self.base)?.revision);
         let revisions = git.revisions(head, base)?;
         let mut policy = match (given, git.lookup(base.tree, &RepoPath::new(POLICY_PATH))?) {
             (Some(policy), _) => policy,
