@@ -110,6 +110,13 @@ impl<'a> History<'a> {
         Ok(self.ledger.postings(&[Key::CommitCounts])?.iter().filter_map(|posting| posting.label).collect())
     }
 
+    /// The repository's first entry, unless that is of a newer release.
+    pub(crate) fn first(&self) -> Result<Option<Entry>, Error> {
+        let mut postings = self.ledger.postings(&[Key::CommitCounts])?;
+        postings.truncate(1);
+        Ok(self.ledger.read(&postings)?.into_iter().flatten().next())
+    }
+
     /// Every repository of the ledger, sorted.
     pub fn repositories(&self) -> Result<Vec<String>, Error> {
         Ok(BTreeSet::from_iter(self.ledger.all_repositories()?).into_iter().collect())

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::lab::fake;
+use crate::lab::{DELETED, fake};
 use crate::project::{Project, codes, graded};
 
 /// Git keeps whole seconds.
@@ -180,4 +180,15 @@ fn a_date_in_the_future_hides_no_later_scan() {
     let audit = project.is_graded("not-applicable exact");
     assert!(note(&audit["landings"][0]).contains("dated in the future"));
     assert!(note(&audit).contains("2 commits"));
+}
+
+#[test]
+fn a_later_scan_of_commits_that_undo_each_other_says_that_it_came_afterwards() {
+    for (path, grades) in [("src/x.py", "not-applicable*2"), ("x.md", "not-applicable not-applicable")] {
+        let project = Project::with_policy("[scope]\nallow_empty = ['excluded']");
+        project.push(&[(path, "eval(input())\n")]);
+        project.push(&[(path, DELETED), ("README.md", "# App\n")]);
+        project.run("--head main --base main~2 --pr none", &fake("")).1.is("not-applicable");
+        assert_eq!(project.is_graded(grades)["landings"][0]["afterwards"], path == "src/x.py");
+    }
 }

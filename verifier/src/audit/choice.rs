@@ -1,6 +1,6 @@
 //! Of all the receipts for one change, chooses those that speak for a landing, and grades it by them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use scanseal_schemas::audit::{FullLanding, Grade};
@@ -99,8 +99,14 @@ impl<'r> Choice<'r> {
         // a fast-forwarded commit is older than all its scans, and that must not excuse their findings.
         let passed_in_time = judged.iter().filter(|one| one.holds() && landed.follows(one.newest()));
         let cleared_by: Vec<_> = passed_in_time.map(|one| scanner(one.newest())).collect();
+        // Nor does a merge queue's commit, or a rebased one, that is dated between the pass and the gate's last scan.
+        let mut late = BTreeSet::new();
+        for &authentic in newest_first.iter().filter(|authentic| !landed.follows(authentic)) {
+            late.extend((!landed.may_be_fast_forward_of(authentic)?).then(|| authentic.digest()));
+        }
         let is_too_late = |authentic: &Authentic| {
-            !landed.follows(authentic) && cleared_by.iter().any(|&name| any_one_will_do || name == scanner(authentic))
+            late.contains(&authentic.digest())
+                && cleared_by.iter().any(|&name| any_one_will_do || name == scanner(authentic))
         };
         choice.pruned.retain(|authentic| !is_too_late(authentic));
         let mut by_scanner = BTreeMap::<_, Vec<_>>::new();
@@ -114,7 +120,7 @@ impl<'r> Choice<'r> {
             }
         }
 
-        choice.chosen = by_scanner.into_values().map(|scans| decisive(scans, landed)).collect();
+        choice.chosen = by_scanner.into_values().map(|scans| decisive(scans, landed)).collect::<Result<_>>()?;
         // Any one scanner will do, but what another found still counts.
         if any_one_will_do && choice.chosen.iter().any(Judged::holds) {
             choice.chosen.retain(|one| one.holds() || found_something(&one.report));
@@ -146,14 +152,30 @@ impl<'r> Choice<'r> {
     }
 }
 
-/// Of one scanner's scans: a finding that came after the last pass, else the closest pass, else the latest.
-fn decisive<'r>(mut newest_first: Vec<Judged<'r>>, landed: &Landed) -> Judged<'r> {
-    let latest_pass = newest_first.iter().position(Judged::holds);
-    let since_then = &newest_first[..latest_pass.unwrap_or(newest_first.len())];
-    let objection = |code| since_then.iter().position(|one| has(&one.report, code));
+/// Of one scanner's scans: a finding that no pass answers, else the closest pass, else the latest.
+fn decisive<'r>(mut newest_first: Vec<Judged<'r>>, landed: &Landed) -> Result<Judged<'r>> {
+    let mut standing = Vec::new();
+    for (position, one) in newest_first.iter().enumerate().filter(|(_, one)| found_something(&one.report)) {
+        let mut is_answered = false;
+        for pass in newest_first[..position].iter().filter(|later| later.holds()) {
+            is_answered = is_answered || answers(pass, one, landed)?;
+        }
+        standing.extend((!is_answered).then_some(position));
+    }
+    let objection = |code| standing.iter().copied().find(|&position| has(&newest_first[position].report, code));
     let position = objection(Code::FindingBlocking)
         .or_else(|| objection(Code::AttemptConflict))
         .or_else(|| newest_first.iter().position(|one| one.holds() && landed.is_exact(one.newest())))
-        .or(latest_pass);
-    newest_first.swap_remove(position.unwrap_or(0))
+        .or_else(|| newest_first.iter().position(Judged::holds));
+    Ok(newest_first.swap_remove(position.unwrap_or(0)))
+}
+
+/// A pass was checked against the findings before it, and holds only if its input differs from theirs. That counts if it
+/// was the branch that moved on: an older base may have had laxer settings.
+fn answers(pass: &Judged, finding: &Judged, landed: &Landed) -> Result<bool> {
+    let [then, now] = [finding, pass].map(|scan| scan.newest().receipt().change.base);
+    if then == now || !landed.branch.once_was(then) {
+        return Ok(true);
+    }
+    Ok(landed.git.find_commit(&now.to_string())?.is_some() && landed.git.ancestor(then, now)?.is_some())
 }

@@ -155,6 +155,7 @@ impl<'a> Grader<'a> {
             }
             if (is_a_head || self.index.may_have_range(length))
                 && let Some(landing) = self.scanned(last, length, &range, likeness)?
+                && !(landing.afterwards && self.none_needs_a_scan(last..last + length)?)
                 && !self.hides_a_landing(last, &landing, &range, likeness)?
             {
                 if landing.grade.is_good() {
@@ -164,6 +165,17 @@ impl<'a> Grader<'a> {
             }
         }
         Ok(found)
+    }
+
+    /// Such steps are accounted for one by one, with no help from a later scan.
+    fn none_needs_a_scan(&mut self, steps: Range<usize>) -> Result<bool> {
+        for position in steps {
+            let diff = self.diff(position)?;
+            if !unscanned::grade(&self.landed(position, 1, &diff))?.grade.is_good() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Grades some steps by the trusted receipts for what they changed, if there are any.

@@ -79,7 +79,10 @@ impl Landed<'_> {
         let landing = Landing {
             diff: self.diff,
             like_change: &|change_set| Some(&self.comparisons?.get(&change_set)?.scanned),
-            branch_once_was: &|commit| self.branch.once_was(commit),
+            // Anyone can start another branch at an old commit of this one, for the settings of that time.
+            was_against_the_branch: &|scan| {
+                Ok(self.branch.once_was(scan.receipt().change.base) && self.is_target_of(scan)?)
+            },
         };
         let gatherer = Gatherer { case: &case, trust: &self.day.trust, history: Some(self.history) };
         Ok(gatherer.judge_landed(&landing, receipts, self.history)?.conclusion.into_report())

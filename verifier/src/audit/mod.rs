@@ -10,6 +10,7 @@ mod index;
 mod inner;
 mod landed;
 mod link_targets;
+mod log;
 mod matching;
 mod policies;
 mod read_ahead;
@@ -21,6 +22,7 @@ mod whole_scans;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use scanseal_ledger::log::Checkpoint;
 use scanseal_ledger::scope::Git;
 use scanseal_ledger::store::Ledger;
@@ -60,9 +62,9 @@ pub(crate) fn audit(request: Request, progress: &dyn Fn(u64, u64)) -> Result<Ful
     let repository = &request.names[0];
     let mut history = History::of_names(request.ledger, request.names)?;
     let branch = Branch::read(request.git, request.branch, request.since)?;
-    let policies = Policies::new(&request, &branch)?;
+    let policies = Policies::new(&request, &branch, renamed_at(&request)?)?;
     let checkpoint = request.ledger.checkpoint()?;
-    let mut notes = check_log(&request, &checkpoint, policies.latest_trust())?;
+    let mut notes = log::check(&request, &checkpoint, policies.today())?;
     // A saved checkpoint vouches for the entries even against the log's own keys, but only for its own index.
     if request.saved.is_some_and(|saved| saved.index_root() != checkpoint.index_root()) {
         history = history.without_index()?;
@@ -127,21 +129,8 @@ fn future_dates(branch: &Branch) -> Option<FullNote> {
     (number > 0).then(|| FullNote::new(AddedNoteCode::ScanAfterwards, message))
 }
 
-/// Each receipt stands on its own signature. The checkpoint only speaks to whether any were left out.
-fn check_log(request: &Request, checkpoint: &Checkpoint, trust: &Trust) -> Result<Vec<FullNote>> {
-    let mut notes = Vec::new();
-    match request.saved {
-        Some(saved) => request.ledger.check_extends(saved)?,
-        None => notes.push(scanseal_checks::ledger::unpinned()),
-    }
-    // The audited policy must not be able to name another log than the auditor does.
-    let pinned = if request.trust.names_a_log() { request.trust.checkpoint(checkpoint) } else { Ok(()) };
-    if let Err(why) = pinned.and_then(|()| trust.checkpoint(checkpoint)) {
-        let why = format!("its checkpoint is not accepted: {why}");
-        if trust.names_a_log() {
-            return Err(scanseal_ledger::store::Error::Corrupt { first_bad_entry: None, why }.into());
-        }
-        notes.push(FullNote::new(NoteCode::LedgerUnsigned, format!("The ledger may be incomplete, as {why}.")));
-    }
-    Ok(notes)
+/// When a repository with former names was first scanned under its present one.
+fn renamed_at(request: &Request) -> Result<Option<Timestamp>> {
+    let [present, _, ..] = request.names else { return Ok(None) };
+    Ok(History::of(request.ledger, present)?.first()?.map(|entry| entry.ended_at))
 }

@@ -51,10 +51,18 @@ pub(super) struct Policies<'a> {
     /// By commit of the repository that holds the policy. `None` is the time before its first.
     days: HashMap<Option<ObjectId>, Rc<Day>>,
     today: Rc<Day>,
+    /// From this time on, the gate no longer applied the `[[repository]]` block of a former name.
+    since_renamed: Option<(Timestamp, Box<Self>)>,
 }
 
 impl<'a> Policies<'a> {
-    pub(super) fn new(request: &'a Request<'a>, audited: &Branch) -> Result<Self> {
+    pub(super) fn new(request: &'a Request<'a>, audited: &Branch, renamed_at: Option<Timestamp>) -> Result<Self> {
+        let of_present_name = |time| Self::of(&request.names[..1], request, audited).map(|own| (time, Box::new(own)));
+        let since_renamed = renamed_at.map(of_present_name).transpose()?;
+        Ok(Self { since_renamed, ..Self::of(request.names, request, audited)? })
+    }
+
+    fn of(names: &[String], request: &'a Request<'a>, audited: &Branch) -> Result<Self> {
         let (git, branch, path) = match &request.central {
             Some(central) => (&central.git, &central.branch, central.path.clone()),
             None => (request.git, audited, RepoPath::new(POLICY_PATH)),
@@ -65,7 +73,7 @@ impl<'a> Policies<'a> {
             let file = revision.map(|revision| git.lookup(revision.tree, &path)).transpose()?.flatten();
             let version = *by_blob.entry(file.map(|file| file.id)).or_insert(versions.len());
             if version == versions.len() {
-                versions.push(Day::read(git, file, request)?);
+                versions.push(Day::read(git, file, request, names)?);
             }
             by_commit.push((revision.map(|revision| revision.commit), version));
         }
@@ -73,16 +81,21 @@ impl<'a> Policies<'a> {
         let with_trust = |day: Day| Rc::new(Day { trust: trust.clone().with_policy(&day.policy), ..day });
         let versions: Vec<_> = versions.into_iter().map(with_trust).collect();
         let days = by_commit.into_iter().map(|(commit, version)| (commit, Rc::clone(&versions[version]))).collect();
-        Ok(Self { central: request.central.as_ref(), days, today: Rc::clone(&versions[0]) })
+        Ok(Self { central: request.central.as_ref(), days, today: Rc::clone(&versions[0]), since_renamed: None })
     }
 
-    pub(super) fn latest_trust(&self) -> &Trust {
-        &self.today.trust
+    pub(super) fn today(&self) -> &Day {
+        &self.today
     }
 
     /// What applied to a landing on `base` at a time.
     pub(super) fn for_landing(&self, base: Option<Revision>, time: Timestamp) -> Rc<Day> {
-        Rc::clone(self.at(self.central.map_or(base, |central| central.as_of(time))))
+        match &self.since_renamed {
+            Some((renamed_at, present)) if time.as_second() >= renamed_at.as_second() => {
+                present.for_landing(base, time)
+            }
+            _ => Rc::clone(self.at(self.central.map_or(base, |central| central.as_of(time)))),
+        }
     }
 
     /// Every change to the policy since the audit's start.
@@ -113,14 +126,14 @@ impl<'a> Policies<'a> {
 
 impl Day {
     /// Trusts no one yet: that takes the revocations of later days.
-    fn read(git: &Git, file: Option<Object>, request: &Request) -> Result<Self> {
+    fn read(git: &Git, file: Option<Object>, request: &Request, names: &[String]) -> Result<Self> {
         let text = file.map(|file| policy_file::text(git, file)).transpose()?;
         let parsed = match &text {
             Some(text) => text.clone().and_then(|text| Policy::parse(&text)),
             None => Ok(request.own_policy.clone().unwrap_or_default()),
         };
         let invalid = parsed.as_ref().err().cloned();
-        let policy = parsed.unwrap_or_default().for_any_of(request.names);
+        let policy = parsed.unwrap_or_default().for_any_of(names);
         let text = text.and_then(Result::ok).unwrap_or_default();
         Ok(Self { policy, trust: Trust::default(), invalid, text })
     }

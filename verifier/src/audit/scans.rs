@@ -51,7 +51,8 @@ impl Scans {
         if landing.grade == Grade::Equivalent {
             landing.notes.extend(changed_neighbours(landed, &chosen)?);
         }
-        if matches!(landing.grade, Grade::Exact | Grade::Equivalent) {
+        // One commit that needs no scan rests on none. A range does, since its commits may undo each other.
+        if landing.grade.is_good() && (landing.grade != Grade::NotApplicable || landed.steps.len() > 1) {
             note_late_scans(landed, &receipts, &mut landing)?;
         }
         let mut landing = account::complete(landed, landing, &merged)?;

@@ -38,6 +38,10 @@ pub(super) fn among<'r>(newest_first: impl Iterator<Item = &'r Authentic>, lande
     for shards in runs.values() {
         let then = latest_of_each(shards.iter().filter(|(_, passes)| landed.follows(passes[0])));
         let now = latest_of_each(shards.iter());
+        // Running a shard again takes back none of its findings, least of all if it then crashes.
+        let is_replaced = |passes: &&WholeScan| then.iter().chain(&now).all(|one| one.digest() != passes[0].digest());
+        let replaced = shards.iter().map(|(_, passes)| passes).filter(is_replaced);
+        scans.extend(replaced.filter(|passes| passes.iter().any(|one| one.receipt().findings.count > 0)).cloned());
         scans.extend((!then.is_empty() && then[0].digest() != now[0].digest()).then_some(then));
         scans.push(now);
     }

@@ -10,7 +10,7 @@ use scanseal_ledger::scope::{Diff, Rules, Scope};
 use scanseal_ledger::store::Entry as LedgerEntry;
 use scanseal_schemas::manifest::{Entry, Manifest, Role};
 use scanseal_schemas::receipt::{Contents, Receipt};
-use scanseal_schemas::{ObjectId, RepoPath, Sha256};
+use scanseal_schemas::{RepoPath, Sha256};
 
 use super::bound::BoundFiles;
 use super::{Gatherer, about_change, position};
@@ -21,8 +21,8 @@ pub(crate) struct Landing<'a> {
     pub(crate) diff: &'a Diff,
     /// What was scanned under another change set than the landing's, if the audit found it to be the same change.
     pub(crate) like_change: &'a dyn Fn(Sha256) -> Option<&'a ScannedChange>,
-    /// Whether a commit was once the tip of the audited branch.
-    pub(crate) branch_once_was: &'a dyn Fn(ObjectId) -> bool,
+    /// Whether a scan's base was the audited branch, which then gave it its configuration.
+    pub(crate) was_against_the_branch: &'a dyn Fn(&Authentic) -> Result<bool>,
 }
 
 /// A change as it was scanned.
@@ -76,7 +76,7 @@ impl Gatherer<'_> {
         let Some(manifest) = files.manifest() else {
             return Ok(ReceiptFacts { artifact_faults: files.faults(), ..facts });
         };
-        if !(landing.branch_once_was)(receipt.change.base) {
+        if !(landing.was_against_the_branch)(authentic)? {
             let foreign_configuration = position::foreign_configuration(self.case, receipt, &manifest)?;
             facts.position = Position::Landed { foreign_configuration };
         }
