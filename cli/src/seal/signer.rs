@@ -10,6 +10,7 @@ use scanseal_schemas::policy::Policy;
 use scanseal_schemas::receipt::Receipt;
 use scanseal_signer::{KEY_VARIABLE, Keyless, Services, SigningKey};
 use scanseal_verifier::Trust;
+use scanseal_verifier::command::tell;
 
 use crate::ledger;
 
@@ -92,7 +93,7 @@ impl Signer {
     pub(crate) fn seal_statement(&self, statement: &[u8]) -> Result<Bundle> {
         match self {
             Self::Key(key) => Ok(Bundle::seal(statement, key.public_key(), |message| key.sign(message))),
-            Self::Keyless { identity, .. } => identity.seal_statement(statement),
+            Self::Keyless { identity, .. } => identity.seal_statement(statement, &|text| tell(text)),
         }
     }
 

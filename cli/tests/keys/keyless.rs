@@ -8,8 +8,8 @@ use crate::receipts::{self, assert_untrusted};
 use crate::stand_in::authority::{ISSUER, REF, REPOSITORY, REPOSITORY_ID, RUN, WORKFLOW};
 use crate::stand_in::{BEARER, token};
 
-const TOKEN_PATH: &str = "/token?version=2&audience=sigstore";
-const FULCIO_PATH: &str = "/api/v2/signingCert";
+pub(crate) const TOKEN_PATH: &str = "/token?version=2&audience=sigstore";
+pub(crate) const FULCIO_PATH: &str = "/api/v2/signingCert";
 
 /// Runs a shell command and then the stand-in scanner.
 fn scanner_after(script: &str) -> Vec<String> {
@@ -139,27 +139,6 @@ fn the_scanner_gets_no_token_and_none_is_fetched_until_it_ends() {
     assert!(
         environment.contains("GITHUB_RUN_ID") && !environment.contains("TOKEN") && !environment.contains("PASSWORD")
     );
-}
-
-#[test]
-fn a_scan_survives_the_outage_of_each_service() {
-    for path in [TOKEN_PATH, FULCIO_PATH, "/timestamp"] {
-        let job = Job::new();
-        *job.sigstore.broken.lock().unwrap() = path;
-        let done = job.run("");
-        done.is_error("accept_unsigned_scan");
-        assert!(
-            done.stderr.contains("503") && !done.stderr.contains("e30.") && !done.stderr.contains(BEARER),
-            "{done:?}"
-        );
-        job.verify(&identity(SCAN, "")).is("refused receipt.missing");
-
-        *job.sigstore.broken.lock().unwrap() = "";
-        let policy = job.lab.policy(&identity(SCAN, "[[scanner]]\nname = 'fake'\naccept_unsigned_scan = true"));
-        let words = format!("sign --work evidence --out signed --format json {policy} {}", job.keyless());
-        Done::of(&mut job.on_github(job.lab.in_context(&words, &[]))).is("pass");
-        job.lab.verify(&format!("signed --trusted-root root.json {policy}")).is("pass");
-    }
 }
 
 #[test]

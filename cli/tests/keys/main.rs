@@ -8,6 +8,7 @@ mod ci;
 mod forms;
 mod identities;
 mod keyless;
+mod outages;
 mod peers;
 mod receipts;
 mod stand_in;

@@ -1,5 +1,6 @@
 //! Signs with a CI's identity in place of a key. Only hashes of the statement ever leave the machine.
 
+mod retry;
 mod token;
 
 use std::net::IpAddr;
@@ -12,9 +13,11 @@ use sigstore_sign::rekor::RekorApiVersion;
 use sigstore_sign::reqwest::{Client, Url, redirect};
 use sigstore_sign::{SigningContext, SigningServices, SigstoreInstance};
 
+use retry::Failure;
 use token::TokenSource;
 
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+/// Rekor v2 answers only once it has published the entry, which takes some seconds.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The URLs of a Sigstore instance.
 #[derive(Default)]
@@ -39,31 +42,40 @@ impl Keyless {
     pub fn prepare(urls: &Services) -> Result<Self> {
         let client = Client::builder().timeout(REQUEST_TIMEOUT).redirect(redirect::Policy::none());
         let client = client.user_agent(concat!("scanseal/", env!("CARGO_PKG_VERSION"))).build();
-        Ok(Self {
-            services: urls.resolve()?,
-            token: TokenSource::find()?,
-            client: client.context("could not set up HTTPS")?,
-        })
+        let services = urls.resolve()?;
+        let token = TokenSource::find()?;
+        // A private instance may name its signers in another way.
+        if urls.fulcio.is_none() {
+            token.check_names_a_workflow()?;
+        }
+        Ok(Self { services, token, client: client.context("could not set up HTTPS")? })
     }
 
-    /// Gets a token, a certificate and a timestamp, and signs a receipt.
+    /// Gets a token, a certificate and a timestamp, and signs a receipt. After an outage it tries again, for up to
+    /// two minutes.
     pub fn seal(&self, receipt: &Receipt) -> Result<Bundle> {
-        self.seal_statement(&receipt.to_payload())
+        self.seal_statement(&receipt.to_payload(), &drop)
     }
 
-    /// The same for any in-toto statement.
+    /// The same for any in-toto statement. `tell` hears of each try that failed and is followed by another.
     #[doc(hidden)]
-    pub fn seal_statement(&self, statement: &[u8]) -> Result<Bundle> {
+    pub fn seal_statement(&self, statement: &[u8], tell: &dyn Fn(String)) -> Result<Bundle> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let token = runtime.block_on(self.token.fetch(&self.client))?;
+        let signed = retry::through_outages(tell, || runtime.block_on(self.sign_once(statement)))?;
+        Ok(Bundle::parse((signed.to_json_pretty()? + "\n").into_bytes())?)
+    }
+
+    /// Each try has a new one-time key. So if Rekor logged an entry and its answer was lost, the next is no duplicate.
+    async fn sign_once(&self, statement: &[u8]) -> Result<sigstore_sign::types::Bundle, Failure> {
+        let token = self.token.fetch(&self.client).await?;
         let context = SigningContext::new(self.services.clone()).with_http_client(self.client.clone());
-        let signed = runtime.block_on(context.signer(token.clone()).sign_raw_statement(statement));
-        // A service's answer may quote the request, and may be a whole web page.
-        let redact = |error: sigstore_sign::Error| {
+        let signed = context.signer(token.clone()).sign_raw_statement(statement).await;
+        signed.map_err(|error| {
+            let is_outage = retry::is_sigstore_outage(&error);
+            // A service's answer may quote the request, and may be a whole web page.
             let message = format!("{:#}", anyhow::Error::new(error));
-            anyhow!("{:.600}", message.replace(token.expose_secret(), "[token]"))
-        };
-        Ok(Bundle::parse((signed.map_err(redact)?.to_json_pretty()? + "\n").into_bytes())?)
+            Failure::new(anyhow!("{:.600}", message.replace(token.expose_secret(), "[token]")), is_outage)
+        })
     }
 }
 

@@ -1,11 +1,14 @@
 //! The CI's OIDC token.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use base64::Engine as _;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::Deserialize;
 use sigstore_sign::oidc::{IdentityToken, SecretString};
 use sigstore_sign::reqwest::{Client, Url};
 
 use super::protected;
+use super::retry::{Failure, is_http_outage};
 
 const TOKEN: &str = "SIGSTORE_ID_TOKEN";
 const GITHUB_URL: &str = "ACTIONS_ID_TOKEN_REQUEST_URL";
@@ -40,22 +43,39 @@ impl TokenSource {
         Ok(Self::GitHub { url, bearer })
     }
 
-    pub(super) async fn fetch(&self, client: &Client) -> Result<IdentityToken> {
+    /// The public Fulcio names a GitLab signer after the claim `ci_config_ref_uri`, and refuses a token with none.
+    pub(super) fn check_names_a_workflow(&self) -> Result<()> {
+        let Self::Given(token) = self else { return Ok(()) };
+        let payload = token.expose_secret().split('.').nth(1).and_then(|part| URL_SAFE_NO_PAD.decode(part).ok());
+        let claims: serde_json::Value = payload.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+        let is_gitlabs = claims.get("project_path").is_some() && claims.get("pipeline_id").is_some();
+        ensure!(
+            !is_gitlabs || claims["ci_config_ref_uri"].as_str().is_some_and(|uri| !uri.is_empty()),
+            "{TOKEN} has no `ci_config_ref_uri`, so Fulcio cannot name the signer. GitLab leaves it out when the \
+             pipeline is defined outside the project; sign with a key there"
+        );
+        Ok(())
+    }
+
+    pub(super) async fn fetch(&self, client: &Client) -> Result<IdentityToken, Failure> {
         match self {
-            Self::Given(token) => {
-                ensure!(!token.is_expired(), "{TOKEN} expired during the scan, at {}", token.expiration());
-                Ok(token.clone())
+            Self::Given(token) if token.is_expired() => {
+                Err(Failure::Final(anyhow!("{TOKEN} expired during the scan, at {}", token.expiration())))
             }
-            Self::GitHub { url, bearer } => ask(client, url, bearer).await.context("GitHub gave no OIDC token"),
+            Self::Given(token) => Ok(token.clone()),
+            Self::GitHub { url, bearer } => ask(client, url, bearer).await.map_err(|error| {
+                let is_outage = error.downcast_ref().is_some_and(is_http_outage);
+                Failure::new(error.context("GitHub gave no OIDC token"), is_outage)
+            }),
         }
     }
 }
 
 async fn ask(client: &Client, url: &Url, bearer: &SecretString) -> Result<IdentityToken> {
-    let request =
-        async { client.get(url.clone()).bearer_auth(bearer.expose_secret()).send().await?.error_for_status() };
-    let response = request.await.map_err(|error| error.without_url())?;
-    let answer: Answer = serde_json::from_slice(&response.bytes().await?).ok().context("its answer holds none")?;
+    let request = client.get(url.clone()).bearer_auth(bearer.expose_secret());
+    let body = async { request.send().await?.error_for_status()?.bytes().await };
+    let body = body.await.map_err(|error| error.without_url())?;
+    let answer: Answer = serde_json::from_slice(&body).ok().context("its answer holds none")?;
     parse(&answer.value)
 }
 

@@ -30,8 +30,22 @@ pub(crate) struct StandIn {
     pub(crate) authority: Authority,
     claims: Claims,
     requests: Mutex<Vec<(String, Vec<u8>)>>,
-    /// A path that answers with an error which quotes the request.
-    pub(crate) broken: Mutex<&'static str>,
+    /// Each spoils the next request for its path.
+    pub(crate) faults: Mutex<Vec<(&'static str, Fault)>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fault {
+    /// An answer with this status, which quotes the request.
+    Status(u16),
+    /// The request is carried out, and the connection is closed with no answer.
+    Dropped,
+    /// The connection is reset while the request is still coming in.
+    Reset,
+    /// Half of the answer.
+    CutShort,
+    /// No answer, until the client gives up.
+    Stalled,
 }
 
 impl StandIn {
@@ -39,7 +53,7 @@ impl StandIn {
     pub(crate) fn start(claims: Claims) -> Arc<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (url, authority) = (format!("http://{}", listener.local_addr().unwrap()), Authority::new("ours"));
-        let stand_in = Arc::new(Self { url, authority, claims, requests: Mutex::default(), broken: Mutex::default() });
+        let stand_in = Arc::new(Self { url, authority, claims, requests: Mutex::default(), faults: Mutex::default() });
         let server = Arc::clone(&stand_in);
         std::thread::spawn(move || listener.incoming().for_each(|stream| server.serve(&stream.unwrap())));
         stand_in
@@ -51,19 +65,35 @@ impl StandIn {
     }
 
     fn serve(&self, mut stream: &TcpStream) {
-        let mut reader = BufReader::new(stream);
+        // With no buffer, what is not asked for stays unread, and closing the connection then resets it.
+        let mut reader = BufReader::with_capacity(1, stream);
+        let request_line = reader.by_ref().lines().next().unwrap().unwrap();
+        let path = request_line.split(' ').nth(1).unwrap();
+        let fault = self.take_fault(path);
+        if matches!(fault, Some(Fault::Reset)) {
+            return self.requests.lock().unwrap().push((path.into(), Vec::new()));
+        }
         let head: Vec<_> = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
         let header = |name| head.iter().find_map(|line| line.strip_prefix(name));
         let mut body = vec![0; header("content-length: ").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body).unwrap();
-        let path = head[0].split(' ').nth(1).unwrap();
         self.requests.lock().unwrap().push((path.into(), body.clone()));
-        let (status, answer) = match self.answer(path, header("authorization: Bearer "), &body) {
-            Some(answer) if path != *self.broken.lock().unwrap() => ("200 OK", answer),
-            _ => ("503 Service Unavailable", body),
+        let (status, answer) = match (fault, self.answer(path, header("authorization: Bearer "), &body)) {
+            (Some(Fault::Dropped), _) => return,
+            (Some(Fault::Stalled), _) => return drop(reader.read_to_end(&mut body)),
+            (Some(Fault::Status(status)), _) => (status, body),
+            (_, Some(answer)) => (200, answer),
+            (_, None) => (404, body),
         };
-        let head = format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", answer.len());
-        stream.write_all(&[head.as_bytes(), &answer].concat()).unwrap();
+        let head = format!("HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n", answer.len());
+        let sent = if matches!(fault, Some(Fault::CutShort)) { answer.len() / 2 } else { answer.len() };
+        stream.write_all(&[head.as_bytes(), &answer[..sent]].concat()).unwrap();
+    }
+
+    fn take_fault(&self, path: &str) -> Option<Fault> {
+        let mut faults = self.faults.lock().unwrap();
+        let position = faults.iter().position(|(own, _)| *own == path)?;
+        Some(faults.remove(position).1)
     }
 
     fn answer(&self, path: &str, bearer: Option<&str>, body: &[u8]) -> Option<Vec<u8>> {
