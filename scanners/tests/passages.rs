@@ -173,7 +173,10 @@ fn a_patch_file_is_content_too() {
 #[test]
 fn what_was_cut_was_not_shown() {
     let files = [("a.py", ALPHA), ("b.py", "return None\n"), ("c.py", BETA)];
-    for mark in ["…80 tokens truncated…", "\n... [80 characters omitted] ...\n", "\n...output truncated...\n"] {
+    let of_strix = "\n[... 2 lines (80 bytes) truncated — full output saved to /workspace/.tool-output/a.txt in the \
+                    sandbox; read it with exec_command (e.g. `sed -n`, `grep`, `cat`) ...]\n";
+    for mark in ["…80 tokens truncated…", "\n... [80 characters omitted] ...\n", "\n...output truncated...\n", of_strix]
+    {
         let output = format!("def alpha(request):\n    token = req{mark}flush()\n    return None\n");
         let shown = shown(&files, [shell("cat a.py b.py c.py", &output)]);
         assert_eq!(shown[..2], [1, 0], "{mark}");

@@ -29,7 +29,7 @@ impl Gate {
             format!("scope.unassigned = 'refuse-code'\n[[scanner]]\nfindings = 'new'\nprobes = {has_probes}\n");
         // These values are spelled alike in JSON and in TOML.
         let table = serde_json::to_value(table).unwrap();
-        for key in ["name", "paths", "exclude", "sees", "reads_prose", "canary.path", "canary.content"] {
+        for key in ["name", "paths", "exclude", "sees", "reads_prose", "coverage", "canary.path", "canary.content"] {
             if let Some(value) = table.pointer(&format!("/{}", key.replace('.', "/"))) {
                 text += &format!("{key} = {value}\n");
             }
@@ -357,6 +357,31 @@ fn opengrep_as_a_stand_in() {
     gate.passes("a.py", "x = 1\n");
     gate.blocks(&[("a.py", EVAL)], &[]);
     gate.refuses("unlisted.py", "x = 1\n");
+}
+
+#[test]
+fn codeql_as_a_stand_in() {
+    let script = r#"[ "$2" = analyze ] || { mkdir db; cat "${6#*=}"/*.py >db/read; exit; }
+        notice='{"descriptor":{"id":"py/diagnostics/successfully-extracted-files"},"level":"none","message":{"text":""},
+          "locations":[{"physicalLocation":{"artifactLocation":{"uri":"a.py","uriBaseId":"%SRCROOT%"}}}]}'
+        printf '{"version":"2.1.0","runs":[{"tool":{"driver":{"name":"CodeQL"}},"results":[],
+          "invocations":[{"executionSuccessful":true,"toolExecutionNotifications":[%s]}]}]}' "$notice" >"${5#*=}""#;
+    let gate = Gate::new("codeql", &[("a.py", "x = 0\n")]).with_stand_in("codeql", script);
+    gate.passes("a.py", "x = 1\n");
+    gate.refuses("read_and_not_extracted.py", "x = 1\n");
+}
+
+#[test]
+fn semgreps_outage_in_its_sarif_alone_defers() {
+    let script = r#"for word; do [ "$previous" = -o ] && sarif=$word; previous=$word; done
+        printf '{"version":"2.1.0","runs":[{"tool":{"driver":{"name":"Semgrep OSS","rules":[]}},"results":[],
+          "invocations":[{"executionSuccessful":true,"toolExecutionNotifications":[{"descriptor":{"id":"SemgrepError"},
+          "level":"error","message":{"text":"Failed after multiple attempts (too many %s error responses)"}}]}]}]}' \
+          "$STATUS" >"$sarif"
+        exit 2"#;
+    let gate = |status| Gate::new("semgrep", &[]).with_stand_in("semgrep", script).with_variable("STATUS", status);
+    gate("503").check(&[("a.py", "x = 1\n")]).is("deferred scan.provider_unavailable");
+    gate("404").check(&[("a.py", "x = 1\n")]).is("refused scan.incomplete");
 }
 
 #[test]
