@@ -32,7 +32,7 @@ mod target;
 pub use change::needs_scan;
 pub use findings::title_to_show;
 pub use judge::judge;
-pub use scanner::required_scanners;
+pub use scanner::{parse_version, required_scanners};
 pub use share::Work;
 pub use suppressions::has_marker;
 pub use tally::Conclusion;

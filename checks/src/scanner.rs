@@ -170,7 +170,7 @@ pub(crate) fn check_version(receipt: &Receipt, scan: &Scan, tally: &mut Tally) {
 }
 
 /// Scanners write `v1.2`, `1.2.3.4` and `1.2.3-1+b2`, so only the leading numbers are compared.
-fn parse_version(text: &str) -> Option<Version> {
+pub fn parse_version(text: &str) -> Option<Version> {
     let digits = text.trim().trim_start_matches('v').split(|c: char| !c.is_ascii_digit() && c != '.').next()?;
     let mut numbers = digits.split('.').map_while(|number| number.parse().ok());
     Some(Version::new(numbers.next()?, numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))

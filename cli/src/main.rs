@@ -4,6 +4,7 @@ mod attest;
 mod check;
 mod demo;
 mod division;
+mod doctor;
 mod init;
 mod inspect;
 mod keygen;
@@ -30,6 +31,7 @@ enum Command {
     /// Show the whole story on a built-in sample, in a temporary folder
     Demo,
     Init(init::Args),
+    Doctor(doctor::Args),
     Check(check::Args),
     Replay(replay::Args),
     Keygen(keygen::Args),
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
     exit(match Command::parse() {
         Command::Demo => demo::run(),
         Command::Init(args) => args.run(),
+        Command::Doctor(args) => args.run(),
         Command::Check(args) => args.run(),
         Command::Replay(args) => args.run(),
         Command::Keygen(args) => args.run(),

@@ -16,6 +16,8 @@ mod keyless;
 mod outputs;
 mod process;
 mod recorder;
+#[doc(hidden)]
+pub mod rehearsal;
 mod run;
 mod settings;
 mod side_trees;

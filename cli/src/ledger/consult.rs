@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use scanseal_ledger::index::Source;
 use scanseal_ledger::log::Checkpoint;
+use scanseal_ledger::scope::Git;
 use scanseal_ledger::store::{self, Ledger};
 use scanseal_remote::{Consulted, Error, Home};
 use scanseal_schemas::Sha256;
@@ -37,7 +38,7 @@ pub(crate) fn log_for_reuse(setting: &Setting, trust: &Trust, local: Option<&Pat
 /// The log for `verify`: the policy's shared one if it names one, or else the `given` file.
 pub(crate) fn log_for_verify(setting: &Setting, trust: &Trust, given: Option<&Path>) -> Result<FoundLog> {
     let Some(url) = &setting.policy.ledger.url else { return open_given(given) };
-    let own_file = |kind| in_git_dir(&setting.git, &format!("mirror-{:.12}.{kind}", Sha256::of(url.as_bytes())));
+    let own_file = |kind| mirror_file(&setting.git, url, kind);
     let shared = Shared {
         home: of_policy(url, setting)?,
         trust: Judge(trust),
@@ -54,6 +55,11 @@ pub(crate) fn log_for_verify(setting: &Setting, trust: &Trust, given: Option<&Pa
         Err(Ok(error)) => Err(ledger_reason(error.code(), error)?),
         Err(Err(other)) => return Err(other),
     })
+}
+
+/// Where this clone keeps what it has seen of the log at `url`.
+pub(crate) fn mirror_file(git: &Git, url: &str, kind: &str) -> Result<PathBuf> {
+    in_git_dir(git, &format!("mirror-{:.12}.{kind}", Sha256::of(url.as_bytes())))
 }
 
 /// Each way of reading gives `None` for an empty home.

@@ -245,7 +245,7 @@ fn name_in_url(url: &str) -> String {
     hosted.unwrap_or(&url[start..]).into()
 }
 
-pub(crate) fn default_branch(git: &Git) -> Result<Option<&'static str>> {
+pub fn default_branch(git: &Git) -> Result<Option<&'static str>> {
     for name in DEFAULT_BRANCHES {
         if git.find_commit(name)?.is_some() {
             return Ok(Some(name));

@@ -10,7 +10,8 @@ mod verdict_output;
 mod verify;
 
 pub use audit::AuditArgs;
-pub(crate) use context::default_branch;
+#[doc(hidden)]
+pub use context::default_branch;
 pub use context::{Context, ContextArgs, Setting, repository_name};
 pub use output::{Format, ProgressBar, exit, print, print_json, tell};
 #[doc(hidden)]
