@@ -6,6 +6,9 @@ use scanseal_schemas::receipt::Revision;
 
 use super::{Error, Git};
 
+/// Reading this many commits on each side takes about as long as starting git to compare them.
+const MOST_STEPS: usize = 16;
+
 /// The commits that define a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Revisions {
@@ -89,6 +92,9 @@ impl Git {
 
     /// Finds the one merge base. There is no falling back on a diff of the two tips.
     pub fn revisions(&self, head: Revision, base: Revision) -> Result<Revisions, Error> {
+        if let Some((merge_base, commits)) = self.plain_fork(head, base)? {
+            return Ok(Revisions { head, base, merge_base, commits });
+        }
         let (head_id, base_id) = (head.commit.to_string(), base.commit.to_string());
         let bases = self.start(&["merge-base", "--all", &head_id, &base_id])?;
         let own = self.start(&["rev-list", "--parents", &head_id, "--not", &base_id, "--"])?;
@@ -117,9 +123,46 @@ impl Git {
     /// The revision of `older`, if this clone has it and `newer` descends from it.
     pub fn ancestor(&self, older: ObjectId, newer: ObjectId) -> Result<Option<Revision>, Error> {
         let Some(commit) = self.find_commit(&older.to_string())? else { return Ok(None) };
-        let descends = older == newer
+        let descends = self.is_recent_first_parent(older, newer)?
             || self.ask(&["merge-base", "--is-ancestor", &older.to_string(), &newer.to_string()])?.is_some();
         Ok(descends.then_some(commit.revision))
+    }
+
+    /// The merge base and the number of the head's own commits, if both sides are a few commits without a merge.
+    ///
+    /// Two such lines can meet in only one place, so git need not be started to search for others.
+    fn plain_fork(&self, head: Revision, base: Revision) -> Result<Option<(Revision, u64)>, Error> {
+        let mut lines = [vec![head], vec![base]];
+        let mut tips = [self.find_commit(&head.commit.to_string())?, self.find_commit(&base.commit.to_string())?];
+        for side in (0..2 * MOST_STEPS).map(|step| step % 2) {
+            let [of_head, of_base] = &lines;
+            if let Some(own) = of_head.iter().position(|revision| of_base.contains(revision)) {
+                return Ok(Some((of_head[own], own as u64)));
+            }
+            if let Some(tip) = tips[side].take().filter(|tip| tip.parents.len() == 1) {
+                tips[side] = self.parent_in_clone(tip.revision.commit)?;
+                lines[side].extend(tips[side].as_ref().map(|parent| parent.revision));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Saves starting git where the base has moved by a few commits.
+    fn is_recent_first_parent(&self, older: ObjectId, newer: ObjectId) -> Result<bool, Error> {
+        let mut commit = newer;
+        for _ in 0..MOST_STEPS {
+            if commit == older {
+                return Ok(true);
+            }
+            let Some(parent) = self.parent_in_clone(commit)? else { break };
+            commit = parent.revision.commit;
+        }
+        Ok(false)
+    }
+
+    /// The first parent. It is not asked for by id, which past the edge of a shallow, partial clone would end git.
+    fn parent_in_clone(&self, commit: ObjectId) -> Result<Option<Commit>, Error> {
+        self.find_commit(&format!("{commit}^1"))
     }
 }
 
