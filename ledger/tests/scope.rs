@@ -265,3 +265,61 @@ fn only_names_that_cannot_be_code_are_prose() {
         assert!(!matches!(class_of(&RepoPath::new(name)), SourceClass::Prose | SourceClass::Image), "{name}");
     }
 }
+
+#[test]
+fn merge_bases_and_ancestors_are_gits_own_for_every_pair_in_a_random_graph() {
+    const COMMITS: usize = 14;
+    let repo = Repo::new("sha1");
+    let tree = repo.tree(&[]);
+    let mut dice = fastrand::Rng::with_seed(5);
+    let mut commits: Vec<ObjectId> = Vec::new();
+    for number in 0..COMMITS {
+        // Two roots, and then mostly lines, with some merges.
+        let parents = if number < 2 { 0 } else { 1 + usize::from(number % 4 == 3) };
+        let parents = dice.choose_multiple(&commits[number.saturating_sub(4)..], parents);
+        let flags: String = parents.iter().map(|parent| format!("-p {parent} ")).collect();
+        commits.push(repo.id(&format!("commit-tree -m {number} {flags}{tree}"), b""));
+    }
+    let ancestors = |commit: &ObjectId| -> Vec<ObjectId> {
+        String::from_utf8(repo.git(&format!("rev-list {commit}"), b"")).unwrap().lines().flat_map(str::parse).collect()
+    };
+    let ancestors: std::collections::HashMap<_, _> = commits.iter().map(|commit| (commit, ancestors(commit))).collect();
+    let git = Git::open(repo.0.path()).unwrap();
+    let revision = |commit: &ObjectId| git.commit(&commit.to_string()).unwrap().revision;
+    for (head, base) in commits.iter().flat_map(|head| commits.iter().map(move |base| (head, base))) {
+        let (common, own): (Vec<_>, Vec<_>) = ancestors[head].iter().partition(|id| ancestors[base].contains(id));
+        let is_newest = |id: &&ObjectId| common.iter().all(|other| other == id || !ancestors[other].contains(id));
+        let expected = match common.iter().copied().filter(is_newest).collect::<Vec<_>>()[..] {
+            [only] => Some((*only, own.len() as u64)),
+            _ => None,
+        };
+        let found = git.revisions(revision(head), revision(base)).ok();
+        assert_eq!(found.map(|found| (found.merge_base.commit, found.commits)), expected, "{head} {base}");
+        assert_eq!(git.ancestor(*base, *head).unwrap().is_some(), ancestors[head].contains(base), "{head} {base}");
+    }
+}
+
+#[test]
+fn a_big_change_is_the_same_from_whole_blobs_deltas_and_loose_objects() {
+    let repo = Repo::new("sha1");
+    let content = |number: usize| format!("{}{number}\n", "a line that many files share\n".repeat(number % 3 * 20));
+    let commit = "committer t <t@example.invalid> 0 +0000\ndata 0\n";
+    let mut stream = format!("commit refs/heads/base\n{commit}commit refs/heads/head\n{commit}from refs/heads/base\n");
+    for number in 0..1200 {
+        stream += &format!("M 644 inline f{number}.py\ndata {}\n{}", content(number).len(), content(number));
+    }
+    repo.git("fast-import --quiet", stream.as_bytes());
+    let loose = repo.blob(&content(1200));
+    let files = [repo.git("ls-tree head", b""), format!("100644 blob {loose}\tf1200.py\n").into()].concat();
+    let head = repo.id(&format!("commit-tree -m head -p base {}", repo.id("mktree", &files)), b"");
+
+    let tree = tempfile::tempdir().unwrap();
+    let scope = repo.scope(&head.to_string(), "base", "", Some(tree.path())).unwrap();
+    assert_eq!(scope.manifest.files.len(), 1201);
+    for entry in &scope.manifest.files {
+        let expected =
+            content(entry.path.to_string().trim_matches(char::is_alphabetic).replace('.', "").parse().unwrap());
+        assert_eq!(entry.sha256, Some(Sha256::of(expected.as_bytes())));
+        assert_eq!(std::fs::read_to_string(path_below(tree.path(), &entry.path)).unwrap(), expected);
+    }
+}

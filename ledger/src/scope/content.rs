@@ -13,7 +13,8 @@ use scanseal_schemas::content::{ContentTraits, TraitFinder};
 use scanseal_schemas::manifest::{Entry, Manifest, Mode, Role};
 use scanseal_schemas::{Blake3, RepoPath, Sha256, Sha256Hasher};
 
-use super::{Error, Git};
+use super::pack::Packs;
+use super::{Error, Git, GitPlace};
 
 /// Below this, starting another git costs more than it saves.
 const FILES_PER_WORKER: usize = 500;
@@ -88,7 +89,9 @@ fn stream_on_all_cores(
     let workers =
         thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(total / FILES_PER_WORKER);
     let place = git.place();
-    let work = |share| stream(&place.open()?, share, tree, &tick);
+    let folder = git.ask(&["rev-parse", "--git-path", "objects/pack"])?.unwrap_or_default();
+    let packs = Packs::in_folder(&git.dir().join(folder));
+    let work = |share| read_share(&packs, &place, share, tree, &tick);
     thread::scope(|scope| {
         let shares = entries.chunks(total.div_ceil(workers));
         let threads: Vec<_> = shares.map(|share| scope.spawn(move || work(share))).collect();
@@ -100,18 +103,48 @@ fn stream_on_all_cores(
     })
 }
 
+/// Takes what it can from the packs, and the rest from a git of its own.
+fn read_share(
+    packs: &Packs,
+    place: &GitPlace,
+    entries: &[&Entry],
+    tree: Option<&Path>,
+    tick: &dyn Fn(),
+) -> Result<Vec<Hashed>, Error> {
+    let mut reader = packs.reader();
+    let mut read = Vec::with_capacity(entries.len());
+    let mut rest = Vec::new();
+    for &entry in entries {
+        if let Some(mut content) = entry.blob.and_then(|id| reader.blob(id)) {
+            let size = content.len() as u64;
+            read.push(Some(take_in(entry, &mut content, size, tree)?));
+            tick();
+        } else {
+            read.push(None);
+            rest.push(entry);
+        }
+    }
+    let mut streamed =
+        if rest.is_empty() { Vec::new() } else { stream(&place.open()?, &rest, tree, tick)? }.into_iter();
+    Ok(read.into_iter().filter_map(|hashed| hashed.or_else(|| streamed.next())).collect())
+}
+
 fn stream(git: &Git, entries: &[&Entry], tree: Option<&Path>, tick: &dyn Fn()) -> Result<Vec<Hashed>, Error> {
     let ids: Vec<_> = entries.iter().filter_map(|entry| entry.blob).collect();
     let mut read = Vec::with_capacity(ids.len());
     git.for_each_blob(&ids, |index, size, blob| {
-        let entry = entries[index];
-        let target = tree.filter(|_| entry.role != Role::Excluded).map(|tree| path_below(tree, &entry.path));
-        let hashed = target.as_deref().map(create).transpose().and_then(|file| copy_and_hash(blob, size, file));
-        read.push(hashed.map_err(|cause| Error::Write { path: target.unwrap_or_default(), cause })?);
+        read.push(take_in(entries[index], blob, size, tree)?);
         tick();
         Ok(())
     })?;
     Ok(read)
+}
+
+/// Hashes a blob, and writes it if there is a tree and a scanner is given the file.
+fn take_in(entry: &Entry, blob: &mut dyn BufRead, size: u64, tree: Option<&Path>) -> Result<Hashed, Error> {
+    let target = tree.filter(|_| entry.role != Role::Excluded).map(|tree| path_below(tree, &entry.path));
+    let hashed = target.as_deref().map(create).transpose().and_then(|file| copy_and_hash(blob, size, file));
+    hashed.map_err(|cause| Error::Write { path: target.unwrap_or_default(), cause })
 }
 
 fn copy_and_hash(blob: &mut dyn BufRead, size: u64, mut file: Option<File>) -> io::Result<Hashed> {

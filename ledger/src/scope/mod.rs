@@ -13,6 +13,7 @@ mod history;
 mod lines;
 mod links;
 mod merge;
+mod pack;
 mod renames;
 mod rules;
 mod select;
