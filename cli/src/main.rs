@@ -17,6 +17,7 @@ mod scope;
 mod seal;
 mod show;
 mod sign;
+mod tidying;
 mod waive;
 
 use std::process::ExitCode;

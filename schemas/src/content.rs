@@ -63,7 +63,7 @@ impl TraitFinder {
 /// with those a scanner's line number can point at other text than it flagged.
 pub fn has_plain_lines(content: &[u8]) -> bool {
     let ends_a_line = |at: usize| matches!(content[at..], [b'\r', ..] | [0xe2, 0x80, 0xa8 | 0xa9, ..]);
-    (0..content.len()).all(|at| !ends_a_line(at) || content[at..].starts_with(b"\r\n"))
+    memchr::memchr2_iter(b'\r', 0xe2, content).all(|at| !ends_a_line(at) || content[at..].starts_with(b"\r\n"))
 }
 
 /// A file's text, in UTF-8, UTF-16 or UTF-32. Bytes that are not text become U+FFFD.

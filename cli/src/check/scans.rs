@@ -101,10 +101,10 @@ impl Scans<'_> {
         });
         // One scanner's error must not cost the others their receipts.
         let seal = |(Pass { job, draft, division }, result): (Pass<'a>, Result<(Receipt, Workspace)>)| {
-            // Removing the workspace can be slow, so that waits until the receipt is safe.
-            let (receipt, _workspace) = result.with_context(|| format!("could not run {}", job.name))?;
+            let (receipt, workspace) = result.with_context(|| format!("could not run {}", job.name))?;
             let out = division.as_ref().map_or(job.out.clone(), |division| division.folder(&job.out));
             sealer.seal(draft, &receipt, &out)?;
+            sealer.tidying.discard(workspace);
             let Some(next) = Division::next(division, self.setting, sealer)? else { return Ok(None) };
             Ok(Some(Pass { job, draft: Draft::claim(&next.folder(&job.out))?, division: Some(next) }))
         };

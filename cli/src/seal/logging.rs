@@ -30,8 +30,8 @@ pub(super) struct Failure {
 }
 
 impl Logging<'_> {
-    /// The shared log's proof replaces the local one's.
-    pub(super) fn to(&self, path: &Path, home: Option<&Home>) -> Result<(), Failure> {
+    /// The shared log's proof replaces the local one's. Returns the local ledger, in which the receipt is durable.
+    pub(super) fn to(&self, path: &Path, home: Option<&Home>) -> Result<Ledger, Failure> {
         let policy = match &self.policy.ledger.origin {
             // Without these, a first push would give the log a random origin for good.
             Some(_) => format!(" --policy POLICY --repository {}", self.repository),
@@ -43,8 +43,10 @@ impl Logging<'_> {
             retry: format!("scanseal ledger {command} --ledger {} --key KEY --trusted-key PUB{policy}", path.display()),
         };
         let ledger = self.append(path).map_err(|error| failure(error, format!("import {}", self.folder.display())))?;
-        let Some(home) = home else { return Ok(()) };
-        self.push(&ledger, home).map_err(|error| failure(error, format!("push {home}")))
+        if let Some(home) = home {
+            self.push(&ledger, home).map_err(|error| failure(error, format!("push {home}")))?;
+        }
+        Ok(ledger)
     }
 
     fn append(&self, path: &Path) -> Result<Ledger> {

@@ -20,6 +20,7 @@ use scanseal_verifier::command::{Context, Setting, tell};
 use scanseal_verifier::{Case, Evidence, Judgement, OwnScans, Trust, check_scans};
 
 use crate::ledger;
+use crate::tidying::Tidying;
 use logging::Logging;
 pub(crate) use signer::IdentityArgs;
 use signer::{Signer, SignerArgs};
@@ -76,6 +77,7 @@ pub(crate) struct Sealer<'a> {
     evidence: Vec<(String, Evidence)>,
     /// The digests of the receipts that were signed.
     digests: Vec<String>,
+    pub(crate) tidying: Tidying,
 }
 
 enum Way {
@@ -105,7 +107,7 @@ impl<'a> Sealer<'a> {
         let ledger = args.ledger.clone().map_or_else(|| ledger::in_git_dir(&setting.git, ledger::FILE_NAME), Ok)?;
         let key_file = args.signer.identity.key.clone();
         let way = Way::Signed(Box::new(Signing { signer, key_file, ledger, home, no_push: args.no_push }));
-        Ok(Self { setting, way, trust, evidence: Vec::new(), digests: Vec::new() })
+        Ok(Self::new(setting, way, trust))
     }
 
     /// For a scan that another job will sign.
@@ -122,7 +124,11 @@ impl<'a> Sealer<'a> {
         let stand_in = Box::new(SigningKey::generate()?);
         // The policy's signers vouch for the scans that are reused.
         let trust = Trust::default().with_policy(&setting.policy).with_key(stand_in.public_key().clone());
-        Ok(Self { setting, way: Way::Unsigned { stand_in, is_kept }, trust, evidence: Vec::new(), digests: Vec::new() })
+        Ok(Self::new(setting, Way::Unsigned { stand_in, is_kept }, trust))
+    }
+
+    fn new(setting: &'a Setting, way: Way, trust: Trust) -> Self {
+        Self { setting, way, trust, evidence: Vec::new(), digests: Vec::new(), tidying: Tidying::default() }
     }
 
     /// Finds out now, rather than after the scan, that the ledger cannot be written.
@@ -174,11 +180,14 @@ impl<'a> Sealer<'a> {
             bundle: &bundle,
             folder: &folder,
         };
-        let failure = logging.to(&signing.ledger, signing.home.as_ref().filter(|_| !signing.no_push)).err();
+        let logged = logging.to(&signing.ledger, signing.home.as_ref().filter(|_| !signing.no_push));
         let evidence = Evidence::with_bundle(&folder, bundle);
-        let evidence = match failure {
-            Some(failure) => evidence.unlogged(failure.cause, failure.retry),
-            None => evidence,
+        let evidence = match logged {
+            Ok(ledger) => {
+                self.tidying.discard(ledger);
+                evidence
+            }
+            Err(failure) => evidence.unlogged(failure.cause, failure.retry),
         };
         self.evidence.push((receipt.scanner.name.clone(), evidence));
         Ok(())

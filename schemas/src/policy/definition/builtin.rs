@@ -1,8 +1,6 @@
 //! The built-in scanners: one file each in `builtin/`, with the keys of a `[[scanner]]` table.
 
-use std::sync::{LazyLock, OnceLock};
-
-use serde::Deserialize;
+use std::sync::OnceLock;
 
 use super::ScannerTable;
 
@@ -39,16 +37,6 @@ const FILES: [(&str, &str); 21] = files![
 /// A file is parsed when it is first needed, which keeps `verify` quick.
 static TABLES: [OnceLock<ScannerTable>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
 
-/// The other names of each file's scanner.
-static TOOL_NAMES: LazyLock<[Vec<String>; FILES.len()]> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct Names {
-        #[serde(default)]
-        tool_names: Vec<String>,
-    }
-    FILES.map(|(_, text)| toml::from_str::<Names>(text).expect("the built-in scanners are valid").tool_names)
-});
-
 /// The names of the built-in scanners, sorted.
 pub fn names() -> impl Iterator<Item = &'static str> {
     FILES.iter().map(|(name, _)| *name)
@@ -56,8 +44,14 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 
 /// The built-in scanner that has this name, or lists it in `tool_names`.
 pub fn known_as(name: &str) -> Option<&'static str> {
-    let by_tool_name = || TOOL_NAMES.iter().position(|others| others.iter().any(|other| other == name));
-    names().find(|&own| own == name).or_else(|| Some(FILES[by_tool_name()?].0))
+    let by_tool_name = || {
+        // Searching a file's text is far quicker than parsing it.
+        let quoted = format!("\"{name}\"");
+        let mut candidates = FILES.iter().filter(|(_, text)| text.contains(&quoted)).map(|(own, _)| *own);
+        candidates
+            .find(|own| table(own).is_some_and(|table| table.tool_names.iter().flatten().any(|other| other == name)))
+    };
+    names().find(|&own| own == name).or_else(by_tool_name)
 }
 
 pub(super) fn table(name: &str) -> Option<&'static ScannerTable> {
