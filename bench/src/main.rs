@@ -3,6 +3,7 @@
 
 mod audit;
 mod bench;
+mod check;
 mod divided;
 mod findings;
 mod fleet;
@@ -21,6 +22,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("verify", small::verify),
     ("sign", small::sign),
     ("scope", scope::many_files),
+    ("hex", scope::hex_words),
+    ("check", check::overhead),
     ("blob", scope::large_blob),
     ("audit", audit::landings),
     ("fleet", fleet::verify),

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::bench::{Bench, CONTEXT, Job, source};
+use crate::bench::{Bench, CONTEXT, Cost, Job, source};
 
 fn scoping() -> Job {
     Job::new(format!("scanseal scope {CONTEXT} --out work"), "work")
@@ -19,12 +19,24 @@ pub(crate) fn many_files(bench: &Bench) -> Result<()> {
     bench.pull_request(files(2_000, 4096))?;
     let tenth = bench.measure(5, scoping())?;
     bench.pull_request(files(20_000, 4096))?;
+    println!("  {}", beside_git_archive(bench)?.growth_from(tenth));
+    Ok(())
+}
+
+/// Random words have no repeats for deflate to use, so git inflates them byte by byte.
+pub(crate) fn hex_words(bench: &Bench) -> Result<()> {
+    let mut dice = fastrand::Rng::with_seed(0);
+    let mut word = |number: usize| format!("{:08x}{}", dice.u32(..), if number % 8 == 7 { '\n' } else { ' ' });
+    bench.pull_request(files(20_000, 0).map(|(path, _)| (path, (0..456).map(&mut word).collect::<String>().into())))?;
+    beside_git_archive(bench).map(drop)
+}
+
+fn beside_git_archive(bench: &Bench) -> Result<Cost> {
     let archive = Job::new("sh -c", "archive").then("mkdir archive && git -C repo archive pr | tar -x -C archive");
     let [ours, peer] = bench.compare(7, [scoping(), archive])?;
     let (peer, ratio) = (peer.seconds * 1e3, peer.seconds / ours.seconds);
     println!("  20,000 files: scanseal {ours}; git archive and tar {peer:.1} ms: {ratio:.2} times as fast");
-    println!("  {}", ours.growth_from(tenth));
-    Ok(())
+    Ok(ours)
 }
 
 pub(crate) fn large_blob(bench: &Bench) -> Result<()> {

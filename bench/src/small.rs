@@ -26,9 +26,11 @@ pub(crate) fn cosign(bench: &Bench) -> Result<Job> {
 }
 
 pub(crate) fn verify(bench: &Bench) -> Result<()> {
-    let ours = Job::new(format!("scanseal-verify verify evidence {CONTEXT} --trusted-key keys/scanseal.pub"), "");
-    let [ours, peer] = bench.compare(ROUNDS, [ours, cosign(bench)?])?;
-    println!("  scanseal-verify {ours}; cosign {peer}: {:.1} times as fast", peer.seconds / ours.seconds);
+    let with = |program| Job::new(format!("{program} verify evidence {CONTEXT} --trusted-key keys/scanseal.pub"), "");
+    let [small, whole, peer] = bench.compare(ROUNDS, [with("scanseal-verify"), with("scanseal"), cosign(bench)?])?;
+    println!("  cosign {peer}");
+    println!("  scanseal-verify {small}: {:.1} times as fast", peer.seconds / small.seconds);
+    println!("  scanseal {whole}: {:.1} times as fast", peer.seconds / whole.seconds);
     Ok(())
 }
 
