@@ -9,7 +9,9 @@ use crate::tally::Tally;
 pub(crate) fn check(scan: &Scan, tally: &mut Tally) {
     let Some(wanted) = &scan.scanner.rule.canary else { return };
     let planted = scan.observed.canary.as_ref();
-    let Some(planted) = planted.filter(|planted| planted.sha256 == Sha256::of(wanted.content.as_bytes())) else {
+    // An earlier scanseal planted it with the line endings of the policy's file.
+    let digests = [&wanted.content, &wanted.content.replace('\n', "\r\n")].map(|text| Sha256::of(text.as_bytes()));
+    let Some(planted) = planted.filter(|planted| digests.contains(&planted.sha256)) else {
         let hint = "Scan with `scanseal check` or `run`, under the policy that the verifier uses.";
         return tally.object(Reason::new(Code::CoverageCanary, "The scan was not given the policy's canary.", hint));
     };

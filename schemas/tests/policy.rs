@@ -184,3 +184,10 @@ fn the_built_in_settings_files_are_those_of_rules_version_2() {
     }
     assert_eq!(builtin::names().count(), SETTINGS_FILES.lines().count(), "pin the new scanner's patterns here");
 }
+
+#[test]
+fn a_string_of_several_lines_is_the_same_with_crlf() {
+    let text = "version = 1\n[[scanner]]\nname = 'lint'\ncommand = ['sh', '-c', '''\none \\\ntwo\n''']\n";
+    let policy = Policy::parse(&text.replace('\n', "\r\n")).unwrap();
+    assert_eq!(policy.definition("lint").unwrap().launch.unwrap().command[2], "one \\\ntwo\n");
+}

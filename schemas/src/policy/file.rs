@@ -84,6 +84,8 @@ impl PolicyFile {
         struct Version {
             version: Option<toml::Value>,
         }
+        // The parser keeps a CRLF in a string of several lines, where it would break a shell script.
+        let text = &text.replace("\r\n", "\n");
         // The version comes first, so that a newer policy is not blamed for its unknown keys.
         match toml::from_str::<Version>(text).map_err(|error| describe(&error, text))?.version {
             Some(toml::Value::Integer(1)) => {}
