@@ -8,6 +8,7 @@ mod agents;
 mod commands;
 mod comparing;
 mod given;
+mod links;
 mod output;
 mod passes;
 mod pushes;

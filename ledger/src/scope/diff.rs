@@ -8,7 +8,7 @@ use scanseal_schemas::{ObjectId, RepoPath, Sha256, Sha256Hasher, limits};
 
 use super::{Error, Git, Object, Rules};
 
-const LONGEST_PATH: usize = 4096;
+pub(super) const LONGEST_PATH: usize = 4096;
 /// A few kilobytes of trees that name each other can describe billions of folders.
 const MOST_ENTRIES: usize = 50 * limits::CHANGED_FILES;
 

@@ -1,5 +1,6 @@
 //! From a git change to a manifest and a directory. Everything is read from git objects, never from a work tree.
 
+mod aliases;
 mod before;
 mod class;
 mod configuration;
@@ -11,6 +12,7 @@ mod diff;
 mod git;
 mod history;
 mod lines;
+mod link_search;
 mod links;
 mod merge;
 mod pack;

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use scanseal_schemas::manifest::{Entry, Mode, Role, SourceClass, rule};
+use scanseal_schemas::policy::POLICY_PATH;
 use scanseal_schemas::policy::definition::Definition;
 use scanseal_schemas::{ObjectId, RepoPath};
 
+use super::aliases::{self, Alias};
 use super::links::{Exposed, Links};
 use super::{Diff, Error, Git, Object, Rules, class_of};
 
-/// Every change, and whatever a changed symlink turns into code.
+/// Every change, and whatever a symlink turns into code.
 pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> Result<Vec<Entry>, Error> {
     let mut entries = BTreeMap::new();
     for (path, &(old, new)) in &diff.0 {
@@ -24,25 +26,74 @@ pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> 
     let is_link = |path: &RepoPath, new: Object| {
         new.mode == Mode::SYMLINK && (rules.uses_definitions() || !rules.is_configuration(path))
     };
+    let mut selection = Selection { entries, diff, rules };
     let mut links = Links::new(git, head, rules);
     for (link, _) in diff.0.iter().filter(|(path, (_, new))| new.is_some_and(|new| is_link(path, new))) {
-        for exposed in links.exposed_by(link)? {
-            let Some(role) = role_of(link, &exposed, rules)? else { continue };
-            let Exposed { name, path, target } = exposed;
-            let old = diff.0.get(&path).map_or(Some(target), |&(old, _)| old);
-            let rule = if role == Role::Admitted { rule::LINK_TARGET } else { rule::SCANNER_CONFIGURATION };
-            let mut linked = match entries.remove(&path) {
-                Some(known) if known.role == role || known.role == Role::Admitted => known,
-                known => Entry {
-                    links: known.map(|known| known.links).unwrap_or_default(),
-                    ..entry(path.clone(), old, Some(target), role, Some(rule.into()))?
-                },
-            };
-            linked.links.push(name);
-            entries.insert(path, linked);
+        links.exposed_by(link)?.into_iter().try_for_each(|exposed| selection.expose(link, exposed, Shown::Newly))?;
+    }
+    let aliases = if rules.uses_definitions() { aliases::of(git, diff, head)? } else { Vec::new() };
+    for alias in aliases {
+        let (files, shown) = match alias.is_new {
+            true => (links.exposed_as(&alias.name, alias.path, alias.target)?, Shown::Newly),
+            false => (changed_behind(&alias, diff, rules), Shown::AsBefore),
+        };
+        for file in files.into_iter().filter(|file| rules.exposes(&file.name, &file.path)) {
+            selection.expose(&alias.link, file, shown)?;
         }
     }
-    Ok(entries.into_values().collect())
+    Ok(selection.entries.into_values().collect())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shown {
+    /// All of the file is new under the link's name.
+    Newly,
+    /// Only the change's edit is.
+    AsBefore,
+}
+
+struct Selection<'a> {
+    entries: BTreeMap<RepoPath, Entry>,
+    diff: &'a Diff,
+    rules: &'a Rules<'a>,
+}
+
+impl Selection<'_> {
+    fn expose(&mut self, link: &RepoPath, exposed: Exposed, shown: Shown) -> Result<(), Error> {
+        let Some(role) = role_of(link, &exposed, self.rules)? else { return Ok(()) };
+        let Exposed { name, path, target } = exposed;
+        let old = self.diff.get(&path).map_or(Some(target), |(old, _)| old);
+        let rule = match (role, shown) {
+            (Role::Admitted, Shown::Newly) => Some(rule::LINK_TARGET.to_owned()),
+            (Role::Admitted, Shown::AsBefore) => None,
+            _ => Some(rule::SCANNER_CONFIGURATION.to_owned()),
+        };
+        let is_all_new = role == Role::Admitted && shown == Shown::Newly && self.rules.uses_definitions();
+        let mut linked = match self.entries.remove(&path) {
+            Some(known) if known.role == Role::Admitted && is_all_new => Entry { rule, ..known },
+            Some(known) if known.role == role || known.role == Role::Admitted => known,
+            known => Entry {
+                links: known.map(|known| known.links).unwrap_or_default(),
+                ..entry(path.clone(), old, Some(target), role, rule)?
+            },
+        };
+        linked.links.push(name);
+        self.entries.insert(path, linked);
+        Ok(())
+    }
+}
+
+/// The added and edited files that an alias shows. Settings that are kept from every scanner stay so in a linked folder.
+fn changed_behind(alias: &Alias, diff: &Diff, rules: &Rules) -> Vec<Exposed> {
+    let may_be_scanned = |path: &RepoPath| {
+        path.as_bytes() != POLICY_PATH.as_bytes()
+            && (!rules.is_configuration(path) || rules.is_kept_only_from_owners(path))
+    };
+    let itself = diff.0.get_key_value(&alias.path).map(|(path, edit)| (alias.name.clone(), path, edit));
+    let edits = alias.names_in(&diff.0).filter(|(_, path, _)| may_be_scanned(path)).chain(itself);
+    let exposed =
+        edits.filter_map(|(name, path, (_, new))| Some(Exposed { name, path: path.clone(), target: (*new)? }));
+    exposed.filter(|file| file.target.mode.is_file()).collect()
 }
 
 /// What a link makes of a file, if anything. Settings that only other scanners must cover stay excluded, but are listed

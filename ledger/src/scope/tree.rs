@@ -7,6 +7,7 @@ use std::rc::Rc;
 use scanseal_schemas::manifest::Mode;
 use scanseal_schemas::{ObjectId, RepoPath};
 
+use super::link_search::LinkCache;
 use super::{Error, Git};
 
 const CACHE_BYTES: usize = 8 << 20;
@@ -36,6 +37,7 @@ pub(super) struct Tree {
 pub(super) struct TreeCache {
     trees: HashMap<ObjectId, Rc<Tree>>,
     bytes: usize,
+    pub(super) links: LinkCache,
 }
 
 impl Tree {
@@ -117,7 +119,8 @@ impl Git {
         }
         let (_, bytes) = self.object(&id.to_string(), "tree")?.ok_or(Error::MissingObject(id))?;
         if cache.bytes > CACHE_BYTES.max(4 * bytes.len()) {
-            *cache = TreeCache::default();
+            cache.trees.clear();
+            cache.bytes = 0;
         }
         cache.bytes += bytes.len();
         let tree = Rc::new(Tree::parse(bytes, id.as_bytes().len()).ok_or(Error::Malformed(id))?);
