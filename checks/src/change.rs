@@ -8,6 +8,7 @@ use scanseal_schemas::verdict::{Code, NoteCode, Reason};
 use scanseal_schemas::{RepoPath, kinds};
 
 use crate::facts::{ChangeFacts, Facts};
+use crate::findings::is_newly_linked;
 use crate::tally::Tally;
 
 /// Whether the verdict depends on evidence. If not, there is no need to gather any.
@@ -73,7 +74,18 @@ impl<'a> Files<'a> {
     }
 
     fn lacks_a_scanner(&self, entry: &Entry) -> bool {
-        self.is_unassigned(entry) && !self.is_tolerated_data(entry)
+        let refuses_it = || self.policy.unassigned() == Unassigned::RefuseCode && self.is_unseen_script(entry);
+        (self.is_unassigned(entry) && !self.is_tolerated_data(entry))
+            || (refuses_it() && !self.policy.scope.exclude.matches(&entry.path))
+    }
+
+    /// It starts with `#!`, and only its name, such as `bin/copyright`, keeps it from the scanners.
+    fn is_unseen_script(&self, entry: &Entry) -> bool {
+        has_a_harmless_name(entry)
+            && entry.is_excluded()
+            && entry.is_excluded_by_path()
+            && self.change.traits_of(&entry.path).is_script
+            && !self.is_assigned(entry)
     }
 
     fn is_tolerated_data(&self, entry: &Entry) -> bool {
@@ -98,6 +110,10 @@ impl<'a> Files<'a> {
     }
 }
 
+fn has_a_harmless_name(entry: &Entry) -> bool {
+    matches!(entry.class, SourceClass::Prose | SourceClass::Image | SourceClass::Font)
+}
+
 fn note_what_no_scanner_sees(files: &Files, tally: &mut Tally) {
     let deleted = files.paths(|entry| entry.role == Role::Deleted);
     if !deleted.is_empty() {
@@ -115,7 +131,8 @@ fn note_what_no_scanner_sees(files: &Files, tally: &mut Tally) {
         }
     }
     let unscanned = files.paths(|entry| {
-        let is_harmless = matches!(entry.class, SourceClass::Prose | SourceClass::Image | SourceClass::Font);
+        let is_harmless =
+            has_a_harmless_name(entry) && (!files.is_unseen_script(entry) || files.lacks_a_scanner(entry));
         let is_excluded = entry.is_excluded() && entry.is_excluded_by_path();
         !is_harmless && (is_excluded || (files.is_unassigned(entry) && files.is_tolerated_data(entry)))
     });
@@ -154,12 +171,27 @@ fn check_may_be_empty(files: &Files, tally: &mut Tally) {
 }
 
 fn check_assigned(files: &Files, tally: &mut Tally) {
-    let unassigned = files.paths(|entry| files.lacks_a_scanner(entry));
-    if !unassigned.is_empty() {
+    let (scripts, others) = (
+        files.paths(|entry| files.lacks_a_scanner(entry) && entry.is_excluded()),
+        files.paths(|entry| files.lacks_a_scanner(entry) && !entry.is_excluded()),
+    );
+    if !others.is_empty() {
+        let is_behind_an_old_link = |entry: &Entry| !entry.links.is_empty() && !is_newly_linked(entry);
+        let hint = match others.iter().filter_map(|path| files.change.manifest.entry(path)).any(is_behind_an_old_link) {
+            true => {
+                "A symlink on the base shows one under another name. In the base's policy, add them to a scanner's `paths`, \
+                     or add both them and the symlink to `exclude`."
+            }
+            false => {
+                "In the base's policy, add them to a scanner's `paths`, or, unless a symlink points to them, to `exclude`."
+            }
+        };
+        tally.object(Reason::new(Code::CoverageUnassigned, "No scanner answers for these files.", hint).about(others));
+    }
+    if !scripts.is_empty() {
+        let message = "These files start with `#!`, and their names keep them from every scanner.";
         let hint =
-            "In the base's policy, add them to a scanner's `paths`, or, unless a symlink points to them, to `exclude`.";
-        tally.object(
-            Reason::new(Code::CoverageUnassigned, "No scanner answers for these files.", hint).about(unassigned),
-        );
+            "Rename them. Or, in the base's policy, add them to `include` and a scanner's `paths`, or to `exclude`.";
+        tally.object(Reason::new(Code::CoverageUnassigned, message, hint).about(scripts));
     }
 }

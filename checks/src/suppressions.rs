@@ -1,33 +1,42 @@
 //! A comment that switches the scanner off is seen when a change adds one. Most scanners drop such findings silently.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
+use scanseal_schemas::Sha256;
 use scanseal_schemas::content::lossy_text;
+use scanseal_schemas::manifest::{Entry, SourceClass};
 use scanseal_schemas::policy::definition::Definition;
 use scanseal_schemas::policy::{Policy, Suppressed};
 use scanseal_schemas::verdict::full::FullNote;
 use scanseal_schemas::verdict::{Code, NoteCode, Reason};
 
 use crate::facts::Scan;
+use crate::findings::{Syntax, is_newly_linked};
 use crate::tally::Tally;
+
+/// In the middle of a longer statement, such as a table, a marker is about its own line.
+const LONGEST_CALL: usize = 20;
 
 /// Whether a file holds any of a scanner's markers. The facts must have the text of each such file.
 pub fn has_marker(scanner: &Definition, content: &[u8]) -> bool {
-    !marked_lines(scanner, content).is_empty()
+    let markers = lower_case_markers(scanner);
+    let text = lossy_text(content).to_lowercase();
+    text.split(['\r', '\n']).any(|line| markers.iter().any(|marker| find_marker(line, marker).is_some()))
 }
 
 pub(crate) fn check(policy: &Policy, scan: &Scan, tally: &mut Tally) {
     let reported = &scan.reported;
     let mut adding = Vec::new();
     for (path, source) in &reported.sources {
-        if !scan.manifest.entry(path).is_some_and(|entry| policy.must_cover(&scan.scanner, entry)) {
+        let Some(entry) = scan.manifest.entry(path).filter(|entry| policy.must_cover(&scan.scanner, entry)) else {
             continue;
-        }
-        let old_path = reported.renames.get(path).unwrap_or(path);
-        let old =
-            reported.old_sources.get(old_path).map(|old| marked_lines(&scan.scanner, &old.text)).unwrap_or_default();
-        let new = marked_lines(&scan.scanner, &source.text);
-        if new.iter().any(|(line, count)| old.get(line).is_none_or(|old_count| count > old_count)) {
+        };
+        let old_source = reported.old_sources.get(reported.renames.get(path).unwrap_or(path));
+        let old_source = old_source.filter(|_| !is_newly_linked(entry) || was_its_file(policy, &scan.scanner, entry));
+        let old = old_source.map(|old| marked_code(&scan.scanner, entry, &old.text)).unwrap_or_default();
+        let new = marked_code(&scan.scanner, entry, &source.text);
+        if new.iter().any(|(code, count)| old.get(code).is_none_or(|old_count| count > old_count)) {
             adding.push(path.clone());
         }
     }
@@ -48,24 +57,59 @@ pub(crate) fn check(policy: &Policy, scan: &Scan, tally: &mut Tally) {
     }
 }
 
-/// Each marked line, and how often it occurs. A marker on a line of its own is about the next line, so that is part
-/// of it: otherwise an old marker could be moved onto new code.
-fn marked_lines(scanner: &Definition, content: &[u8]) -> HashMap<String, usize> {
+/// Whether the scanner answers for a file under its own name, so that its markers were seen when they landed.
+fn was_its_file(policy: &Policy, scanner: &Definition, entry: &Entry) -> bool {
+    let is_left_out = matches!(entry.class, SourceClass::Prose | SourceClass::Image | SourceClass::Font)
+        || policy.scope.exclude.matches(&entry.path);
+    scanner.rule.takes(&entry.path) && (!is_left_out || policy.scope.include.matches(&entry.path))
+}
+
+/// Each marker with the code that it is about, and how often that occurs. Otherwise an old marker could hide new code.
+fn marked_code(scanner: &Definition, entry: &Entry, content: &[u8]) -> HashMap<Sha256, usize> {
     let mut marked = HashMap::new();
-    if scanner.suppression_markers.is_empty() {
+    let markers = lower_case_markers(scanner);
+    if markers.is_empty() {
         return marked;
     }
-    let markers: Vec<_> = scanner.suppression_markers.iter().map(|marker| marker.to_lowercase()).collect();
     let text = lossy_text(content).to_lowercase();
-    let mut lines = text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).peekable();
-    while let Some(line) = lines.next() {
-        if let Some(start) = markers.iter().filter_map(|marker| find_marker(line, marker)).min() {
-            let stands_alone = start == 0 || line.starts_with(['#', '/', '*', '-', '<', '{', '%']);
-            let next = lines.peek().filter(|_| stands_alone).copied().unwrap_or_default();
-            *marked.entry(format!("{line}\n{next}")).or_default() += 1;
-        }
+    let lines = Vec::from_iter(text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()));
+    let syntax = (entry.class == SourceClass::Code || text.starts_with("#!")).then(|| Syntax::of(&entry.path));
+    let range_ends = range_ends(&markers, &lines);
+    for (index, line) in lines.iter().enumerate() {
+        let found = markers.iter().filter_map(|marker| Some((find_marker(line, marker)?, marker)));
+        let Some((start, marker)) = found.min() else { continue };
+        let stands_alone = start == 0 || line.starts_with(['#', '/', '*', '-', '<', '{', '%']);
+        let own = index..lines.len().min(index + 1 + usize::from(stands_alone));
+        // `eslint-disable-next-line` opens no range.
+        let ends = range_ends.get(marker).filter(|_| stands_alone && !line.contains("-line"));
+        let reach = match ends.and_then(|ends| ends.get(ends.partition_point(|&end| end <= index))) {
+            Some(&end) => index..end + 1,
+            None => syntax.map_or(own.clone(), |syntax| statement_of(syntax, &lines, own)),
+        };
+        *marked.entry(Sha256::of(lines[reach].join("\n").as_bytes())).or_default() += 1;
     }
     marked
+}
+
+/// Scanners take a marker on any line of a statement for the whole of it.
+fn statement_of(syntax: Syntax, lines: &[&str], own: Range<usize>) -> Range<usize> {
+    let opened = syntax.extend(lines, own.clone());
+    let is_about_it = |around: &Range<usize>| around.len() <= LONGEST_CALL || around.end == own.end;
+    let around = syntax.around(lines, own.start).filter(is_about_it);
+    around.map_or(opened.clone(), |around| around.start..around.end.max(opened.end))
+}
+
+/// For each marker such as `ruff: disable`, the lines that switch the scanner on again.
+fn range_ends<'a>(markers: &'a [String], lines: &[&str]) -> HashMap<&'a String, Vec<usize>> {
+    let ends = |marker: &String| {
+        let end = marker.replace("disable", "enable");
+        Vec::from_iter((0..lines.len()).filter(|&index| find_marker(lines[index], &end).is_some()))
+    };
+    markers.iter().filter(|marker| marker.contains("disable")).map(|marker| (marker, ends(marker))).collect()
+}
+
+fn lower_case_markers(scanner: &Definition) -> Vec<String> {
+    scanner.suppression_markers.iter().map(|marker| marker.to_lowercase()).collect()
 }
 
 /// It must start a word, since `nanosecond` is no `nosec`. A space in it stands for any white space, or none.

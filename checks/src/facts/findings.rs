@@ -17,7 +17,10 @@ pub struct Reported {
     pub sources: BTreeMap<RepoPath, Source>,
     /// The merge base's text of those files and of the base scan's, by their paths there.
     pub old_sources: BTreeMap<RepoPath, Source>,
-    /// The old path of each of those files that was renamed.
+    /// The text at the base's tip, of each file with an old finding that the base has changed since the merge base.
+    /// It is empty if the file is gone.
+    pub tip_sources: BTreeMap<RepoPath, Source>,
+    /// The old path of each file of `sources` that was renamed.
     pub renames: BTreeMap<RepoPath, RepoPath>,
 }
 

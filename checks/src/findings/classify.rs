@@ -98,7 +98,8 @@ fn ages<'a>(
         let fingerprints = Fingerprints::of(base, filed, anchor, path.as_ref(), reported.change_set);
         waivers.name(&Claim { filed, anchor, path: path.as_ref(), fingerprints: &fingerprints, age: None })
     };
-    let comparison = Comparison { head, base, renames: &reported.renames, is_waived: &is_waived };
+    let tip = &text::texts(&reported.tip_sources, head.manifest, head.scanner);
+    let comparison = Comparison { head, base, tip, renames: &reported.renames, is_waived: &is_waived };
     comparison.ages(found, at_base).into_iter().map(Some).collect()
 }
 

@@ -14,12 +14,14 @@ use std::collections::BTreeSet;
 
 pub(crate) use classify::{Classified, classify};
 pub use message::title_to_show;
+pub(crate) use pairing::is_newly_linked;
 use scanseal_schemas::count;
 use scanseal_schemas::manifest::Role;
 use scanseal_schemas::policy::definition::Blocks;
 use scanseal_schemas::receipt::{FindingSet, Receipt};
 use scanseal_schemas::verdict::full::{AddedNoteCode, FullNote};
 use scanseal_schemas::verdict::{Class, Code, NoteCode, Reason};
+pub(crate) use statement::Syntax;
 pub(crate) use waivers::warn_of_expiring_waivers;
 
 use crate::facts::{BaseScan, Scan};

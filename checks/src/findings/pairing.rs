@@ -10,6 +10,7 @@ use scanseal_schemas::policy::Suppressed;
 use scanseal_schemas::{ObjectId, RepoPath, Sha256, Sha256Hasher};
 
 use super::anchor::{Anchor, Bearing, Tree};
+use super::text::Texts;
 use super::{fingerprint, message};
 use crate::facts::Filed;
 
@@ -24,6 +25,8 @@ pub(super) enum Age {
 pub(super) struct Comparison<'a> {
     pub(super) head: &'a Tree<'a>,
     pub(super) base: &'a Tree<'a>,
+    /// The files that the base has changed since the merge base, as it has them now.
+    pub(super) tip: &'a Texts<'a>,
     /// The old path of each renamed file.
     pub(super) renames: &'a BTreeMap<RepoPath, RepoPath>,
     /// Whether a waiver names a finding of the base.
@@ -36,41 +39,69 @@ enum Side {
     Base,
 }
 
+/// A finding of the merge base that has no partner yet.
+struct Spare<'a> {
+    filed: &'a Filed,
+    call: Option<Vec<u8>>,
+}
+
 impl<'a> Comparison<'a> {
     /// The age of each of `found`.
     pub(super) fn ages(&self, found: &[(&'a Filed, Anchor<'a>)], at_base: &'a [Filed]) -> Vec<Age> {
         let mut spare = HashMap::<_, Vec<_>>::new();
         for old in at_base.iter().filter(|old| old.withdrawn.is_none() && !old.self_negating) {
             if let Some(key) = self.key(old, Side::Base) {
-                spare.entry(key).or_default().push(old);
+                let anchor = self.base.anchor(old);
+                let call = call_around(self.base, old, &anchor);
+                spare.entry(key).or_default().push(Spare { filed: old, call });
             }
         }
-        spare.values_mut().for_each(|olds| olds.sort_by_key(|old| Reverse(old.severity)));
+        spare.values_mut().for_each(|olds| olds.sort_by_key(|old| Reverse(old.filed.severity)));
 
         // Of two copies, the one on untouched lines is the old one.
-        let mut order: Vec<_> = (0..found.len()).collect();
-        order.sort_by_cached_key(|&index| {
-            let (filed, anchor) = &found[index];
-            (Reverse(filed.severity), anchor.bearing == Bearing::Changed && self.head.is_touched(filed, anchor))
-        });
+        let is_touched = |(filed, anchor): &(&Filed, Anchor)| {
+            anchor.bearing == Bearing::Changed && self.head.is_touched(filed, anchor)
+        };
+        let mut order: Vec<_> = found.iter().map(is_touched).enumerate().collect();
+        order.sort_by_key(|&(index, is_touched)| (Reverse(found[index].0.severity), is_touched));
         let mut ages = vec![Age::New; found.len()];
-        for index in order {
+        let mut pair = |index: usize, fits: &dyn Fn(&Spare) -> bool| {
             let new = found[index].0;
-            let Some(olds) = self.key(new, Side::Head).and_then(|key| spare.get_mut(&key)) else { continue };
-            if let Some(position) = olds.iter().rposition(|old| self.answers_for(old, new)) {
+            let Some(olds) = self.key(new, Side::Head).and_then(|key| spare.get_mut(&key)) else { return false };
+            let position = olds.iter().rposition(|old| self.answers_for(old.filed, new) && fits(old));
+            if let Some(position) = position {
                 olds.remove(position);
                 ages[index] = Age::Old;
             }
+            position.is_some()
+        };
+        order.retain(|&(index, is_touched)| {
+            let call = call_around(self.head, found[index].0, &found[index].1);
+            !pair(index, &|old| old.call == call && !(is_touched && self.is_gone_from_the_tip(old.filed)))
+        });
+        // An argument that stays in its place stays old when the rest of its call is edited.
+        for (index, _) in order.into_iter().filter(|(_, is_touched)| !is_touched) {
+            pair(index, &|_| true);
         }
 
         let gone: HashSet<_> =
-            spare.values().flatten().map(|old| outline(self.base, old, &self.base.anchor(old))).collect();
+            spare.values().flatten().map(|old| outline(self.base, old.filed, &self.base.anchor(old.filed))).collect();
         for (age, (filed, anchor)) in ages.iter_mut().zip(found).filter(|(age, _)| **age == Age::New) {
             if gone.contains(&outline(self.head, filed, anchor)) {
                 *age = Age::Replacement;
             }
         }
         ages
+    }
+
+    /// Whether the base has fixed or removed it since. A change that moves it would bring it back in the merge. A rule
+    /// with an `identity` flags a whole block, which both sides may well edit, so nothing is said of that.
+    fn is_gone_from_the_tip(&self, old: &'a Filed) -> bool {
+        let anchor = &self.base.anchor(old);
+        let Some(tip) = anchor.entry.and_then(|entry| self.tip.get(&entry.path)) else { return false };
+        let Some((text, first, last)) = self.base.lines(old, anchor) else { return false };
+        let is_fewer = |statement: Vec<u8>| tip.copies_of(&statement) < text.copies_of(&statement);
+        !has_an_identity(self.base, old) && text.statement(first, last).is_some_and(is_fewer)
     }
 
     fn answers_for(&self, old: &Filed, new: &Filed) -> bool {
@@ -114,7 +145,7 @@ impl<'a> Comparison<'a> {
     fn path_at_base(&self, filed: &Filed, anchor: &Anchor, entry: &'a Entry, side: Side) -> Option<&'a RepoPath> {
         let may_pair = match (side, entry.role) {
             _ if anchor.is_ambiguous => false,
-            (Side::Head, Role::Admitted) => entry.links.is_empty(),
+            (Side::Head, Role::Admitted) => !is_newly_linked(entry),
             (Side::Head, role) => role == Role::Context,
             (Side::Base, Role::Deleted) => {
                 entry.rule.is_none() && self.base.scanner.rule.takes(&entry.path) && !(self.is_waived)(filed, anchor)
@@ -124,6 +155,11 @@ impl<'a> Comparison<'a> {
         let renamed_from = self.renames.get(&entry.path).filter(|_| side == Side::Head);
         may_pair.then(|| renamed_from.unwrap_or(&entry.path))
     }
+}
+
+/// Whether a link shows the file under a name that it did not have before. Behind an old link, only an edit is new.
+pub(crate) fn is_newly_linked(entry: &Entry) -> bool {
+    !entry.links.is_empty() && (entry.rule.is_some() || !entry.is_changed())
 }
 
 /// The statement that a finding flags, or the part of it that the scanner's `identity` captures.
@@ -151,6 +187,17 @@ fn identity(tree: &Tree, filed: &Filed, anchor: &Anchor, blob: Option<ObjectId>)
         }
     }
     Some(if captured.is_empty() { statement } else { captured })
+}
+
+fn has_an_identity(tree: &Tree, filed: &Filed) -> bool {
+    tree.scanner.identity.iter().any(|identity| identity.applies_to(&filed.rule))
+}
+
+/// The call whose named argument a finding flags. `verify=False` is the same line in every call, and moving it to
+/// another one is a new finding.
+fn call_around(tree: &Tree, filed: &Filed, anchor: &Anchor) -> Option<Vec<u8>> {
+    let (text, first, _) = tree.lines(filed, anchor).filter(|_| !has_an_identity(tree, filed))?;
+    text.call_around(first)
 }
 
 /// What a `v1:` fingerprint goes by.

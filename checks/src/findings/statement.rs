@@ -5,18 +5,22 @@ use std::ops::Range;
 use scanseal_schemas::RepoPath;
 
 /// A statement is followed no further.
-const MOST_LINES: usize = 200;
+const MOST_LINES: usize = 2000;
+/// The start of a statement is looked for no further above one of its lines.
+const MOST_LINES_ABOVE: usize = 100;
+/// A line that ends so goes on in the next.
+const OPERATORS: [&[u8]; 4] = [b"+", b"=", b"&&", b"||"];
 const LONG_QUOTES: [&[u8]; 3] = [b"\"\"\"", b"'''", b"`"];
 const HASH_COMMENTS: [&str; 11] = ["py", "pyw", "pyi", "ipynb", "rb", "sh", "bash", "pl", "r", "ex", "exs"];
 
 /// What is needed of a language to match its brackets.
 #[derive(Clone, Copy)]
-pub(super) struct Syntax {
+pub(crate) struct Syntax {
     comment: &'static [u8],
 }
 
 impl Syntax {
-    pub(super) fn of(path: &RepoPath) -> Self {
+    pub(crate) fn of(path: &RepoPath) -> Self {
         let extension = path.file_name().rsplit(|&byte| byte == b'.').next().unwrap_or_default();
         let is_a_script = extension == path.file_name();
         let uses_hash =
@@ -24,22 +28,43 @@ impl Syntax {
         Self { comment: if uses_hash { b"#" } else { b"//" } }
     }
 
-    /// The flagged lines, and those up to the end of any bracket, long string or final backslash that they open. The
-    /// body of a function or a block is not part of the statement.
-    pub(super) fn extend(self, lines: &[impl AsRef<[u8]>], flagged: Range<usize>) -> Range<usize> {
+    /// The flagged lines, and those up to the end of any bracket, long string, final operator or backslash that
+    /// they open. The body of a function or a block is not part of the statement.
+    pub(crate) fn extend(self, lines: &[impl AsRef<[u8]>], flagged: Range<usize>) -> Range<usize> {
         let mut open = Open { brackets: Vec::new(), quote: quote_closed_by(lines[flagged.start].as_ref()) };
         for (index, line) in lines.iter().enumerate().take(flagged.end + MOST_LINES).skip(flagged.start) {
-            open.read(line.as_ref(), self.comment);
+            let code = open.read(line.as_ref(), self.comment).trim_ascii_end();
             if index + 1 == flagged.end && open.brackets.contains(&Bracket::Body) {
                 break;
             }
-            let is_closed = open.brackets.is_empty() && open.quote.is_none() && !line.as_ref().ends_with(b"\\");
+            let has_an_operator = OPERATORS.iter().any(|operator| code.ends_with(operator)) && !code.ends_with(b"++");
+            let goes_on = has_an_operator || line.as_ref().ends_with(b"\\");
+            let is_closed = open.brackets.is_empty() && open.quote.is_none() && !goes_on;
             if index + 1 >= flagged.end && is_closed {
                 return flagged.start..index + 1;
             }
         }
         flagged
     }
+
+    /// The nearest statement that starts above a line and takes it in.
+    pub(crate) fn around(self, lines: &[impl AsRef<[u8]>], index: usize) -> Option<Range<usize>> {
+        // Seen from below, the end of a long string looks like the start of one.
+        let may_start_it = |&start: &usize| has_a_long_quote(&lines[index]) || !has_a_long_quote(&lines[start]);
+        let starts = (index.saturating_sub(MOST_LINES_ABOVE)..index).rev().filter(may_start_it);
+        starts.map(|start| self.extend(lines, start..start + 1)).find(|statement| statement.end > index)
+    }
+}
+
+/// As in `verify=False,` or `InsecureSkipVerify: true,`, and unlike the assignment `verify = False`.
+pub(super) fn is_a_named_argument(line: &[u8]) -> bool {
+    let name = line.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+    let rest = if line.ends_with(b",") { line[name..].trim_ascii_start() } else { &line[name..] };
+    name > 0 && matches!(rest, [b'=' | b':', _, ..])
+}
+
+fn has_a_long_quote(line: &impl AsRef<[u8]>) -> bool {
+    LONG_QUOTES.iter().any(|quote| line.as_ref().windows(quote.len()).any(|window| window == *quote))
 }
 
 /// The long string that the line starts inside of, as `""", verify=False)` does.
@@ -66,7 +91,8 @@ struct Open {
 }
 
 impl Open {
-    fn read(&mut self, line: &[u8], comment: &[u8]) {
+    /// Returns the line without its comment.
+    fn read<'a>(&mut self, line: &'a [u8], comment: &[u8]) -> &'a [u8] {
         let mut at = 0;
         while let Some(rest) = line.get(at..).filter(|rest| !rest.is_empty()) {
             let mut quotes = LONG_QUOTES.into_iter().chain([&b"\""[..], b"'"]);
@@ -86,6 +112,7 @@ impl Open {
             };
         }
         self.quote = self.quote.filter(|quote| LONG_QUOTES.contains(quote));
+        &line[..at.min(line.len())]
     }
 
     fn bracket(&mut self, byte: u8, before: &[u8]) {

@@ -11,7 +11,7 @@ use scanseal_schemas::manifest::{Manifest, SourceClass};
 use scanseal_schemas::policy::definition::{Definition, NotebookLines};
 
 use super::notebook;
-use super::statement::Syntax;
+use super::statement::{Syntax, is_a_named_argument};
 use crate::facts::Source;
 
 /// A `v1:` fingerprint covers no more lines.
@@ -82,6 +82,22 @@ impl<'a> Text<'a> {
         (!readings.is_empty()).then(|| readings.join(&b'\n'))
     }
 
+    /// If a line is a named argument, the call that it lies in.
+    pub(super) fn call_around(&self, line: u64) -> Option<Vec<u8>> {
+        let lines = self.numberings().next()?;
+        let index = within(lines, line, line)?.start;
+        let call = self.syntax.filter(|_| is_a_named_argument(&lines[index]))?.around(lines, index)?;
+        self.read(lines, call.start as u64 + 1, call.end as u64)
+    }
+
+    /// How often the file has a statement.
+    pub(super) fn copies_of(&self, statement: &[u8]) -> usize {
+        let lines = self.numberings().next().into_iter().flatten().map(|line| unmarked(line));
+        let lines = Vec::from_iter(lines.filter(|line| !line.is_empty()));
+        let wanted = Vec::from_iter(statement.split(|&byte| byte == b'\n'));
+        lines.windows(wanted.len()).filter(|window| *window == wanted).count()
+    }
+
     /// The first statement below a blank line. A scanner that counts from 0 points there.
     pub(super) fn statement_below(&self, line: u64) -> Option<Vec<u8>> {
         let mut below = (1..).zip(self.trusted_lines()?).skip(usize::try_from(line).ok()?);
@@ -146,8 +162,8 @@ impl<'a> Text<'a> {
 
     fn read(&self, lines: &Lines, first: u64, last: u64) -> Option<Vec<u8>> {
         let statement = lines[self.extend(lines, within(lines, first, last)?)].iter();
-        let unmarked = statement.map(|line| line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii());
-        Some(unmarked.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(&b'\n')).filter(|text| !text.is_empty())
+        let code = statement.map(|line| unmarked(line)).filter(|line| !line.is_empty());
+        Some(code.collect::<Vec<_>>().join(&b'\n')).filter(|text| !text.is_empty())
     }
 
     fn extend(&self, lines: &Lines, flagged: Range<usize>) -> Range<usize> {
@@ -163,6 +179,10 @@ impl<'a> Text<'a> {
 fn within(lines: &Lines, first: u64, last: u64) -> Option<Range<usize>> {
     let start = usize::try_from(first.checked_sub(1)?).ok().filter(|&start| start < lines.len())?;
     Some(start..usize::try_from(last.max(first)).unwrap_or(usize::MAX).min(lines.len()))
+}
+
+fn unmarked(line: &[u8]) -> &[u8] {
+    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii()
 }
 
 fn owned<'a>(lines: impl Iterator<Item = &'a str>) -> Lines<'static> {

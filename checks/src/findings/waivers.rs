@@ -113,13 +113,16 @@ impl<'a> Waivers<'a> {
             return *fingerprint == claim.fingerprints.v2
                 || (*fingerprint == claim.fingerprints.v1 && !self.is_other_code(claim));
         }
-        // A flow that only passes through a waived file is not waived.
+        // A flow that only passes through a waived file is not waived, nor is a file that a link shows elsewhere.
         let lies_within = |paths: &Patterns| {
             let is_within = |place: &Location| match &place.candidates[..] {
                 [] => paths.matches(&RepoPath::new(place.spelling.as_bytes())),
                 files => files.iter().all(|file| paths.matches(file)),
             };
-            claim.path.is_some_and(|path| paths.matches(path)) && claim.filed.places.iter().all(is_within)
+            let mut links = claim.anchor.entry.into_iter().flat_map(|entry| &entry.links);
+            claim.path.is_some_and(|path| paths.matches(path))
+                && links.all(|link| paths.matches(link))
+                && claim.filed.places.iter().all(is_within)
         };
         let is_its_package = |name: &String| {
             message::package(self.head.scanner, claim.filed).is_some_and(|own| own.eq_ignore_ascii_case(name))

@@ -8,6 +8,7 @@ mod change;
 mod changed_lines;
 mod classes;
 mod coverage;
+mod disguises;
 mod fingerprints;
 mod freshness;
 mod identity;

@@ -129,3 +129,18 @@ fn a_retry_does_not_make_an_old_finding_new() {
     let lab = lab(&rules, &[("a.py", OLD)], &[("a.py", &format!("{OLD}more\n"))]);
     assert_eq!(each(&lab.check_change("--retries 1").is("pass")["findings"], "class"), ["baseline"]);
 }
+
+#[test]
+fn moving_a_finding_that_the_base_has_removed_would_bring_it_back() {
+    let code = "a = 1\nb = 2\nc = 3\nd = 4\n";
+    let [old, moved, edited] =
+        [format!("eval(old)\n{code}"), format!("{code}eval(old)\n"), format!("eval(old)\n{code}e = 5\n")];
+    let judge = |change: &str, at_the_tip: &str| {
+        let lab = lab(&lint(NEW), &[("a.py", &old)], &[("a.py", change)]);
+        lab.commit_on("main", &[("a.py", at_the_tip)]);
+        lab.check_change("")
+    };
+    judge(&moved, code).is(BLOCKED);
+    judge(&moved, &old.replace("b = 2", "b = 20")).is("pass");
+    judge(&edited, code).is("pass");
+}

@@ -92,6 +92,7 @@ impl<'a> Reading<'a> {
             false => self.renames(flagged.union(&marked))?,
         };
         let has_waivers = !self.case.policy.all_waivers().is_empty();
+        let tip_sources = self.sources(at_base.iter().copied(), |entry| self.tip_source(entry))?;
         let mut old_paths = at_base;
         old_paths.extend(marked.iter().map(|&path| renames.get(path).unwrap_or(path)));
         old_paths.extend(flagged.iter().filter(|_| has_waivers));
@@ -102,6 +103,7 @@ impl<'a> Reading<'a> {
             old_sources: self.sources(old_paths.into_iter(), |entry| {
                 Ok(text_if_present(self.case.git.old_text(entry))?.map(|text| Source { text, hunks: None }))
             })?,
+            tip_sources,
             filed,
             of_earlier_tries,
             canary: self.observed.canary_path().cloned(),
@@ -208,6 +210,22 @@ impl<'a> Reading<'a> {
             false => lines.hunks().to_vec(),
         });
         Ok(Some(Source { text, hunks }))
+    }
+
+    /// `None` unless both the change and the base have changed the file.
+    fn tip_source(&self, entry: &Entry) -> Result<Option<Source>> {
+        let git = self.case.git;
+        if !entry.is_changed() {
+            return Ok(None);
+        }
+        let text = match git.lookup(self.case.scope.revisions.base.tree, &entry.path)? {
+            Some(file) if Some(file.id) == entry.old_blob => None,
+            Some(file) if file.mode.is_file() => {
+                text_if_present(git.old_text(&Entry { old_blob: Some(file.id), ..entry.clone() }))?
+            }
+            _ => Some(Vec::new()),
+        };
+        Ok(text.map(|text| Source { text, hunks: None }))
     }
 
     fn entry(&self, path: &RepoPath) -> Option<&'a Entry> {

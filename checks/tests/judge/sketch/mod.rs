@@ -233,6 +233,7 @@ impl Sketch {
             base: BaseScan::Finished(self.at_base.clone()),
             sources: at_head.map(|(name, file)| (name.clone(), new_source(file))).collect(),
             old_sources: at_base.map(|(name, file)| (name.clone(), old_source(file))).collect(),
+            tip_sources: BTreeMap::new(),
             renames: self.renames.clone(),
         }
     }
