@@ -3,11 +3,10 @@
 
 use std::rc::Rc;
 
-use scanseal_scanners::agent::{Quotable, RecordReader, conclude};
-use scanseal_scanners::transcript::{Ending, Event, Index, Meter};
-use scanseal_schemas::answer::{AnswerFile, Conclusion};
+use scanseal_scanners::agent::{RecordReader, conclude};
+use scanseal_scanners::transcript::{Event, Index, Meter};
+use scanseal_schemas::RepoPath;
 use scanseal_schemas::policy::definition::OutputFormat;
-use scanseal_schemas::{RepoPath, to_json};
 
 const CODE: &str = include_str!("../../testdata/recordings/agents/source/src/calc.py");
 
@@ -16,8 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let mut index = Index::below("/scan/scope".as_ref());
         index.add(&RepoPath::new("src/calc.py"), CODE.as_bytes(), &[0, 1]);
         let mut meter = Meter::over(Rc::new(index));
-        // As a final message, the input reaches the answer's parser without being valid JSON first.
-        let mut endings = vec![Ending::Answered(String::from_utf8_lossy(bytes).into())];
+        let mut endings = Vec::new();
         let mut emit = |event| match event {
             Event::Ended(ending) => endings.push(ending),
             event => meter.add(event),
@@ -31,14 +29,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(meter.exposures().iter().all(|file| file.shown <= file.lines));
 
         let answer = conclude(format, program, &endings, &|_| Some(CODE.into()), [CODE.into()].into_iter());
-        assert!(answer.conclusion == Conclusion::Answered || (!answer.finished && answer.files.is_empty()));
-        assert_eq!(serde_json::from_slice::<AnswerFile>(&to_json(&answer)).unwrap(), answer);
-        let code = Quotable::new(CODE.as_bytes(), vec![1]);
-        for finding in &answer.findings {
-            let line = code.line_of(&finding.quote, finding.line);
-            assert_eq!(line.is_some(), code.holds(&finding.quote));
-            assert!(line.is_none_or(|line| (1..=CODE.lines().count() as u64).contains(&line)));
-        }
-        assert!(answer.files.iter().all(|file| code.holds(&file.quote) || !code.shows_change(&file.quote)));
+        scanseal_fuzz::check_answer(&answer, CODE);
     }
 });

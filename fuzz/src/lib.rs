@@ -2,9 +2,11 @@
 
 use std::io::{self, Read};
 
+use scanseal_scanners::agent::Quotable;
 use scanseal_scanners::{Locator, Scan, finding_set};
+use scanseal_schemas::answer::{AnswerFile, Conclusion};
 use scanseal_schemas::receipt::{BoundFile, Contents, FileKind};
-use scanseal_schemas::{RepoPath, Sha256};
+use scanseal_schemas::{RepoPath, Sha256, to_json};
 
 struct Files<'a>(&'a [(String, FileKind, &'a [u8])]);
 
@@ -40,4 +42,17 @@ pub fn read(files: &[(String, FileKind, &[u8])]) -> Scan {
         assert!(locator.certain(place).is_none_or(|file| candidates == [file]), "{place}");
     }
     scan
+}
+
+/// Checks an agent's answer, and looks its quotes up in `code` as the verifier does.
+pub fn check_answer(answer: &AnswerFile, code: &str) {
+    assert!(answer.conclusion == Conclusion::Answered || (!answer.finished && answer.files.is_empty()));
+    assert_eq!(serde_json::from_slice::<AnswerFile>(&to_json(answer)).unwrap(), *answer);
+    let quotable = Quotable::new(code.as_bytes(), vec![1]);
+    for finding in &answer.findings {
+        let line = quotable.line_of(&finding.quote, finding.line);
+        assert_eq!(line.is_some(), quotable.holds(&finding.quote));
+        assert!(line.is_none_or(|line| (1..=code.lines().count() as u64).contains(&line)));
+    }
+    assert!(answer.files.iter().all(|file| quotable.holds(&file.quote) || !quotable.shows_change(&file.quote)));
 }
