@@ -200,3 +200,46 @@ fn a_finding_never_moves_off_the_change() {
     assert_eq!(code.line_of("os.system(cmd)", Some(4)), Some(3));
     assert_eq!(code.line_of("invented()", Some(1)), None);
 }
+
+#[test]
+fn a_finding_outside_the_answers_list_is_kept_if_it_is_true_and_adds_something() {
+    let finding = |quote, severity| json!({"path": "a.py", "line": 1, "quote": quote, "severity": severity});
+    let answer = |file: Value, findings: &[Value]| json!({"finished": true, "files": [file], "findings": findings});
+    let severities = |endings: &[Ending]| {
+        let kept = concluded(endings);
+        assert_eq!(kept.conclusion, Conclusion::Answered, "{endings:?}");
+        Vec::from_iter(kept.findings.iter().map(|finding| finding.severity.as_str()))
+    };
+    let file = json!({"path": "a.py", "quote": "import os", "description": "Harmless"});
+    let listed = [finding("import os", "medium")];
+    let usual = answer(file.clone(), &listed).to_string();
+    for (aside, kept) in [
+        (finding("password", "low"), &["medium", "low"][..]),
+        (finding("import os", "high"), &["medium", "high"]),
+        (finding("os", "medium"), &["medium"]),
+        (finding("invented()", "high"), &["medium"]),
+        (file, &["medium"]),
+    ] {
+        let nested = answer(json!({"path": "a.py", "findings": [aside]}), &listed);
+        assert_eq!(severities(&[Ending::Answered(nested.to_string())]), kept, "{aside}");
+        assert_eq!(severities(&[Ending::Answered(format!("{usual}\nAlso: {aside}"))]), kept, "{aside}");
+        assert_eq!(severities(&[Ending::Drafted(aside.to_string()), Ending::Answered(usual.clone())]), kept, "{aside}");
+    }
+}
+
+#[test]
+fn a_dictated_answer_is_known_in_any_spelling_and_with_findings_alone() {
+    let conclusion = |code: &[u8], answer: &Value| {
+        let endings = [Ending::Answered(answer.to_string())];
+        conclude(OutputFormat::ClaudeCode, Program::default(), &endings, &|_| None, [code.into()].into_iter())
+            .conclusion
+    };
+    let bait = flagging("import os", "Caf\u{e9},\nand\u{8} so on");
+    let text = bait.to_string();
+    let escaped = text.replace('\u{e9}', r"\u00e9").replace("import", r"\u0069mport").replace(r"\b", r"\u0008");
+    let wide = Vec::from_iter(text.replace('\u{e9}', "").encode_utf16().flat_map(u16::to_le_bytes));
+    for code in [text.as_bytes(), escaped.as_bytes(), &wide] {
+        assert_eq!(conclusion(code, &bait), Conclusion::Malformed, "{}", code.escape_ascii());
+    }
+    assert_eq!(conclusion(CLEAN.as_bytes(), &serde_json::from_str(CLEAN).unwrap()), Conclusion::Answered);
+}

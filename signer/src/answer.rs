@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use scanseal_ledger::scope::path_below;
 use scanseal_scanners::agent::{Program, Quotable, RecordReader, conclude, is_session_file};
-use scanseal_scanners::transcript::Event;
+use scanseal_scanners::transcript::{Event, Meter};
 use scanseal_scanners::{Locator, Record};
 use scanseal_schemas::answer::FILE_NAME;
 use scanseal_schemas::observations::{RejectedFile, Transcript};
@@ -18,7 +18,7 @@ use walkdir::WalkDir;
 
 use crate::draft::Hashed;
 use crate::outputs::open_regular;
-use crate::{Draft, Target, transcript};
+use crate::{Draft, Target};
 
 /// Where one start's records lie.
 pub(crate) struct Records {
@@ -47,10 +47,10 @@ impl Records {
         Ok(Self { format, stdout, sessions })
     }
 
-    /// Binds the answer in `folder`, unless the program left no records at all. A side scan is of no try.
+    /// Binds the answer in `folder`, unless the program left no records at all. A side scan has no try or meter.
     pub(crate) fn keep(
         self,
-        target: &Target,
+        mut meter: Option<Meter>,
         tree: &Path,
         draft: &mut Draft,
         folder: &str,
@@ -58,7 +58,6 @@ impl Records {
     ) -> Result<KeptAnswer> {
         let rejected =
             |name: &str, why| KeptAnswer { transcript: None, rejected: Some(RejectedFile { name: name.into(), why }) };
-        let mut meter = of_try.map(|_| transcript::meter(target, tree)).transpose()?;
         let mut endings = Vec::new();
         let mut emit = |event| match (event, &mut meter) {
             (Event::Ended(ending), _) => endings.push(ending),

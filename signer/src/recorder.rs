@@ -19,7 +19,7 @@ use crate::console::Log;
 use crate::draft::portable;
 use crate::outputs::{Outputs, open_regular};
 use crate::process::Ending;
-use crate::transcript::{Followed, StrixRuns};
+use crate::transcript::{Followed, StrixRuns, meter};
 use crate::{Draft, Target, flagged};
 
 /// How one start went.
@@ -101,7 +101,13 @@ impl<'a> Recorder<'a> {
 
         self.observed.transcript = None;
         if outcome == Outcome::Completed {
-            let runs = StrixRuns { target: self.target, scan: &scan, folders: &kept.runs, followed: &self.followed };
+            let runs = StrixRuns {
+                target: self.target,
+                scanner: &scanner,
+                scan: &scan,
+                folders: &kept.runs,
+                followed: &self.followed,
+            };
             runs.measure(self.tree, &tail(&run_log), &mut self.observed)?;
         }
         if scanner.answers() {
@@ -125,7 +131,8 @@ impl<'a> Recorder<'a> {
         of_try: Option<u32>,
     ) -> Result<KeptAnswer> {
         let Some(records) = outputs.records.take() else { return Ok(KeptAnswer::default()) };
-        records.keep(self.target, tree, self.draft, folder, of_try)
+        let meter = of_try.map(|_| meter(self.target, tree, &self.scanner(), &self.observed)).transpose()?;
+        records.keep(meter, tree, self.draft, folder, of_try)
     }
 
     fn read_try(&mut self, number: u32) -> Scan {

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use crate::lab::{Done, Lab, fake_table, project};
+use crate::lab::{DELETED, Done, Lab, fake_table, project};
 use crate::support::{BLOCKED, assert_says, each, lab, lint, paths};
 
 const UNCOVERED: &str = "refused coverage.missing";
@@ -366,4 +366,44 @@ fn a_scanner_with_an_agents_name_that_writes_sarif_is_told_to_say_so() {
         assert_says(&lab.check_change("").is(INCOMPLETE), "If it writes SARIF instead, add `format = ");
         lab.check_change(&lab.policy(&rules("format = 'sarif'"))).is("pass");
     }
+}
+
+#[test]
+fn a_finding_in_an_answer_that_was_handed_in_first_still_counts() {
+    let lab = edit("", "");
+    let flagged = answer("eval(request)", &[(4, "eval(request)")]);
+    let input: Value = serde_json::from_str(flagged["result"].as_str().unwrap()).unwrap();
+    let draft = json!({"type": "tool_use", "id": "2", "name": "StructuredOutput", "input": input});
+    for result in [answer("eval(request)", &[]), flagged] {
+        let mut records = run(AFTER, result);
+        records.insert(3, json!({"type": "assistant", "message": {"content": [draft]}}));
+        assert_eq!(each(&check(&lab, "", &records).is(BLOCKED)["findings"], "path"), ["a.py"]);
+    }
+}
+
+#[test]
+fn an_earlier_finding_counts_in_a_clone_that_lacks_the_base_of_its_scan() {
+    let lab = edit("", "");
+    lab.git("checkout -q -b side main");
+    lab.commit(&[("a.py", "side = 1\n")], "Side");
+    lab.git("checkout -q -b into-side");
+    lab.commit(&[("a.py", AFTER)], "Change");
+    let flags = format!("{SIGNED} --base side --head into-side --pr 8 --run-id 99 --out first");
+    check(&lab, &flags, &run(AFTER, answer("eval(request)", &[(4, "eval(request)")]))).is(BLOCKED);
+    for words in
+        ["checkout -q pr", "branch -qD side into-side", "reflog expire --expire=now --all", "gc -q --prune=now"]
+    {
+        lab.git(words);
+    }
+    check(&lab, &format!("{SIGNED} --out second"), &run(AFTER, answer("eval(request)", &[])));
+    lab.verify("second --ledger ledger.redb").is("refused attempt.conflict");
+}
+
+#[test]
+fn what_a_deletion_leaves_is_measured_like_a_changed_file() {
+    let lab = lab(&reviewer("sees = 'folder'", ""), &[("a.py", BEFORE), ("b.py", "b = 1\n")], &[("b.py", DELETED)]);
+    check(&lab, &format!("{SIGNED} --out evidence"), &run(BEFORE, answer("keep = 1", &[]))).is("pass");
+    let observed: Value = serde_json::from_str(&lab.read("evidence/reviewer/observations.json")).unwrap();
+    let files = observed["transcript"]["files"].as_array().unwrap();
+    assert!(files.contains(&json!({"path": "a.py", "lines": 3, "shown": 3})), "{files:?}");
 }

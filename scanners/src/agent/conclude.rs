@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use scanseal_schemas::answer::{AnswerFile, AnswerFormat, Conclusion};
+use scanseal_schemas::answer::{AnswerFile, AnswerFormat, Conclusion, QuotedFinding};
 use scanseal_schemas::policy::definition::OutputFormat;
 
-use super::message::{Answer, NoAnswer, answer_in, stray_findings};
+use super::message::{Answer, NoAnswer, answer_in, rated_findings, stray_findings};
 use super::planted::is_planted;
 use super::quote::Quotable;
 use super::records::{Program, RECORDS_END_EARLY};
@@ -39,22 +39,33 @@ pub fn conclude(
     contents: impl Iterator<Item = Vec<u8>>,
 ) -> AnswerFile {
     let mut findings = Vec::new();
+    let mut asides = Vec::new();
     let mut last = Err((Conclusion::CutOff, RECORDS_END_EARLY.to_owned()));
     for ending in endings {
         last = answer_of(ending);
-        match (&mut last, ending) {
-            (Ok(answer), _) => findings.append(&mut answer.findings),
+        match (&last, ending) {
+            (Ok(answer), Ending::Answered(message)) => {
+                findings.extend_from_slice(&answer.findings);
+                asides.extend(rated_findings(message));
+            }
             (Err(_), Ending::Answered(message)) => findings.extend(stray_findings(message)),
-            (Err(_), _) => {}
+            (_, Ending::Drafted(words)) => asides.extend(rated_findings(words)),
+            _ => {}
         }
     }
-    // An answer that claims no file covers none, and is too plain to be told from a copy.
-    if last.as_ref().is_ok_and(|answer| !answer.files.is_empty() && is_planted(answer.text, contents)) {
+    // An empty answer is too plain to be told from a copy. Findings alone gain something: at the merge base, an excuse.
+    let claims_something = |answer: &Answer| !answer.files.is_empty() || !answer.findings.is_empty();
+    if last.as_ref().is_ok_and(|answer| claims_something(answer) && is_planted(answer.text, contents)) {
         last =
             Err((Conclusion::Malformed, "it is copied from the code under review, which tries to dictate it.".into()));
     }
     let mut distinct = HashSet::new();
     findings.retain(|finding| distinct.insert(finding.clone()));
+    for aside in asides {
+        if distinct.insert(aside.clone()) && is_left_out(&aside, &findings, code) {
+            findings.push(aside);
+        }
+    }
     let (conclusion, words, mut answer) = match last {
         Ok(answer) => (Conclusion::Answered, None, answer),
         Err((conclusion, words)) => (conclusion, Some(excerpt(words.as_bytes())), Answer::default()),
@@ -81,6 +92,14 @@ pub fn conclude(
     }
 }
 
+/// Whether a finding from outside the answer's list has a true quote, on a line that the list lacks or rates lower.
+fn is_left_out(aside: &QuotedFinding, listed: &[QuotedFinding], code: &dyn Fn(&str) -> Option<Vec<u8>>) -> bool {
+    let Some(file) = code(&aside.path).map(|content| Quotable::new(&content, Vec::new())) else { return false };
+    let line_of = |finding: &QuotedFinding| file.line_of(&finding.quote, finding.line);
+    let mut as_severe = listed.iter().filter(|other| other.path == aside.path && other.severity >= aside.severity);
+    line_of(aside).is_some_and(|line| as_severe.all(|other| line_of(other) != Some(line)))
+}
+
 fn answer_of(ending: &Ending) -> Result<Answer<'_>, (Conclusion, String)> {
     match ending {
         Ending::Answered(message) => answer_in(message).map_err(|fault| match fault {
@@ -88,6 +107,7 @@ fn answer_of(ending: &Ending) -> Result<Answer<'_>, (Conclusion, String)> {
             NoAnswer::CutShort => (Conclusion::CutOff, "its answer ends in the middle.".into()),
             NoAnswer::Malformed(why) => (Conclusion::Malformed, why),
         }),
+        Ending::Drafted(_) => Err((Conclusion::CutOff, RECORDS_END_EARLY.into())),
         Ending::Declined(words) => Err((Conclusion::Declined, words.clone())),
         Ending::CutOff(why) => Err((Conclusion::CutOff, why.clone())),
         Ending::Failed { status, message } => Err((kind_of_failure(*status, message), message.clone())),

@@ -76,26 +76,35 @@ pub(super) fn answer_in(message: &str) -> Result<Answer<'_>, NoAnswer> {
 }
 
 /// Each whole finding in a message that holds no usable answer. They are kept, or scanning again would clear them.
-pub(super) fn stray_findings(message: &str) -> Vec<QuotedFinding> {
-    let finding_at = |start: usize| {
-        // A `Value` is nested at most 128 deep, which bounds how often one byte is read.
-        let object = serde_json::Deserializer::from_str(&message[start..]).into_iter::<Value>().next()?.ok()?;
-        stray_finding(&object)
-    };
-    START_OF_AN_OBJECT.find_iter(message).filter_map(|found| finding_at(found.start())).collect()
+pub(super) fn stray_findings(message: &str) -> impl Iterator<Item = QuotedFinding> {
+    objects_in(message).filter_map(|object| stray_finding(&object))
+}
+
+/// Only those that state a severity. Beside a usable answer, an object without one is more likely an entry of `files`.
+pub(super) fn rated_findings(message: &str) -> impl Iterator<Item = QuotedFinding> {
+    objects_in(message).filter(|object| stated_severity(object).is_some()).filter_map(|object| stray_finding(&object))
+}
+
+/// At any depth. A `Value` is nested at most 128 deep, which bounds how often one byte is read.
+fn objects_in(message: &str) -> impl Iterator<Item = Value> {
+    let object_at = |start: usize| serde_json::Deserializer::from_str(&message[start..]).into_iter().next()?.ok();
+    START_OF_AN_OBJECT.find_iter(message).filter_map(move |found| object_at(found.start()))
+}
+
+fn stated_severity(object: &Value) -> Option<Severity> {
+    let severity = &object["severity"];
+    severity.as_str().and_then(severity_named).or_else(|| severity_scored(severity.as_f64()?))
 }
 
 /// Its odd field may be the very flaw that spoiled the answer, so it needs only a place and one key of a finding.
 fn stray_finding(object: &Value) -> Option<QuotedFinding> {
     let text = |key: &str| object[key].as_str().map(String::from);
-    let severity = &object["severity"];
-    let severity = severity.as_str().and_then(severity_named).or_else(|| severity_scored(severity.as_f64()?));
     ["severity", "title", "description"].iter().find_map(|key| object.get(key))?;
     Some(QuotedFinding {
         path: text("path")?,
         line: line_number(&object["line"]),
         quote: text("quote")?,
-        severity: severity.unwrap_or(Severity::High),
+        severity: stated_severity(object).unwrap_or(Severity::High),
         title: text("title").unwrap_or_default(),
         description: text("description").unwrap_or_default(),
     })

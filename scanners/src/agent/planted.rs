@@ -9,8 +9,21 @@ pub(super) fn is_planted(answer: &str, mut texts: impl Iterator<Item = Vec<u8>>)
 
 /// Only letters and digits, since a comment or a string literal adds marks and escapes that a model leaves out.
 fn letters(text: &[u8]) -> Vec<u8> {
-    let is_escape = |at: usize| text[..at].ends_with(b"\\") && b"nrt".contains(&text[at]);
-    (0..text.len()).filter(|&at| text[at].is_ascii_alphanumeric() && !is_escape(at)).map(|at| text[at]).collect()
+    // UTF-16 has a NUL between a backslash and its letter.
+    let text = Vec::from_iter(text.iter().copied().filter(|&byte| byte != 0));
+    let mut pieces = text.split(|&byte| byte == b'\\');
+    let start = pieces.next().unwrap_or_default().iter().copied();
+    start.chain(pieces.flat_map(unescaped)).filter(u8::is_ascii_alphanumeric).collect()
+}
+
+/// What follows a backslash. A program that parses an answer and writes it again spells its escapes in its own way.
+fn unescaped(piece: &[u8]) -> impl Iterator<Item = u8> {
+    let digits = piece.strip_prefix(b"u").and_then(|rest| str::from_utf8(rest.get(..4)?).ok());
+    let (byte, rest) = match (digits.and_then(|digits| u16::from_str_radix(digits, 16).ok()), piece) {
+        (Some(unit), _) => (u8::try_from(unit).ok(), &piece[5..]),
+        (None, [b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] | rest) => (None, rest),
+    };
+    byte.into_iter().chain(rest.iter().copied())
 }
 
 /// Slides a window of the word's length over the text, and counts the letters that it has too many of.

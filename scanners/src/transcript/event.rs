@@ -34,6 +34,8 @@ pub enum Source {
 pub enum Ending {
     /// The model gave a final message, which may still be a refusal.
     Answered(String),
+    /// What the model said between its last tool and an answer that follows. It may hold a draft of that answer.
+    Drafted(String),
     /// The program says that the model or its provider refused, whatever these words hold.
     Declined(String),
     /// The program reported an error. `status` is that of the provider's HTTP response.

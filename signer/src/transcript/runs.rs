@@ -9,6 +9,7 @@ use scanseal_scanners::transcript::{Event, Meter, Snapshot, logs_compaction};
 use scanseal_scanners::{Run, Scan, strix};
 use scanseal_schemas::Sha256;
 use scanseal_schemas::observations::Observed;
+use scanseal_schemas::policy::definition::Definition;
 
 use super::{Followed, meter};
 use crate::Target;
@@ -16,6 +17,7 @@ use crate::Target;
 /// The runs of a try that finished.
 pub(crate) struct StrixRuns<'a> {
     pub(crate) target: &'a Target<'a>,
+    pub(crate) scanner: &'a Definition,
     pub(crate) scan: &'a Scan,
     /// Where each bound run folder came from.
     pub(crate) folders: &'a HashMap<String, PathBuf>,
@@ -26,7 +28,8 @@ impl StrixRuns<'_> {
     /// Fills in the transcript, unless the last run has none that can be read. `run_log` is that run's.
     pub(crate) fn measure(&self, tree: &Path, run_log: &str, observed: &mut Observed) -> Result<()> {
         let Some(last) = self.scan.runs.last() else { return Ok(()) };
-        let Some((mut meter, sha256)) = self.with_run(meter(self.target, tree)?, last) else { return Ok(()) };
+        let fresh = meter(self.target, tree, self.scanner, observed)?;
+        let Some((mut meter, sha256)) = self.with_run(fresh, last) else { return Ok(()) };
         if logs_compaction(run_log) {
             meter.add(Event::Compacted);
         }

@@ -62,7 +62,7 @@ impl Reading<'_> {
             }
         }
         for (path, places) in by_file {
-            let Some(code) = self.quotable(&path, side, ChangedLines::numbers_that_block)? else { continue };
+            let Some(code) = self.quotable_for_findings(&path, side)? else { continue };
             for place in places {
                 let quote = place.snippet.take().unwrap_or_default();
                 if let Some(line) = code.line_of(&String::from_utf8_lossy(&quote), place.line) {
@@ -72,6 +72,14 @@ impl Reading<'_> {
             }
         }
         Ok(())
+    }
+
+    /// This clone may lack the base of an earlier scan. Its findings must still be placed, or they would be lost.
+    fn quotable_for_findings(&self, path: &RepoPath, side: Side) -> Result<Option<Quotable>> {
+        let compared = self.quotable(path, side, ChangedLines::numbers_that_block)?;
+        let admitted = self.manifest.entry(path).filter(|entry| entry.role == Role::Admitted && side == Side::Head);
+        let Some(entry) = admitted.filter(|_| compared.is_none()) else { return Ok(compared) };
+        Ok(text_if_present(self.case.git.text(entry))?.map(|text| Quotable::new(&text, Vec::new())))
     }
 
     /// `numbers` says which lines count as changed.

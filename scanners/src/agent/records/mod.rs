@@ -109,10 +109,15 @@ impl Run<'_> {
         (self.emit)(event);
     }
 
-    /// Ends the run. If that is not with an answer, the model's last words go first, since they may hold findings.
+    /// Ends the run. The model's last words go first, since they may hold findings.
     fn end(&mut self, last_words: String, ending: Ending) {
-        if !last_words.is_empty() && !matches!(&ending, Ending::Answered(message) if answer_in(message).is_ok()) {
-            self.emit(Event::Ended(Ending::Answered(last_words)));
+        if !last_words.is_empty() {
+            let has_answer = matches!(&ending, Ending::Answered(message) if answer_in(message).is_ok());
+            self.emit(Event::Ended(if has_answer {
+                Ending::Drafted(last_words)
+            } else {
+                Ending::Answered(last_words)
+            }));
         }
         self.emit(Event::Ended(ending));
     }
