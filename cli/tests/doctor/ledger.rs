@@ -58,7 +58,8 @@ fn a_home_that_is_absent_or_silent_fails_and_its_password_is_not_shown() {
     set_up.doctor("").finds("failure ledger").says("ledger", "cannot use");
     assert!(!set_up.lab.path("absent").exists());
 
-    set_up.merge(RUFF);
+    // With a command of its own no scanner is started, so the short timeout falls on the ledger alone.
+    set_up.merge(&format!("{RUFF}command = ['sh']"));
     set_up.doctor("--ledger-url ftp://user:hunter2@127.0.0.1").finds("failure ledger").never_says("hunter2");
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let flags = format!("--timeout 3s --ledger-url git+http://user:hunter2@{}/log", silent.local_addr().unwrap());
