@@ -75,6 +75,14 @@ fn check_conflict(
     };
     let standing: Vec<_> = own.iter().filter(stands).collect();
     let found_now = copies(scan, &standing);
+    // The file is the same, so its lines are. A copy on another line answers for nothing, unless it blocks by itself.
+    let places: HashSet<_> = standing.iter().map(|one| (one.fingerprints.v1.as_str(), one.full.finding.line)).collect();
+    let blocking = standing.iter().filter(|one| one.class() == Class::Blocking);
+    let blocking: HashSet<_> = blocking.map(|one| one.fingerprints.v1.as_str()).collect();
+    let is_still_there = |lost: &Classified| {
+        let fingerprint = lost.fingerprints.v1.as_str();
+        places.contains(&(fingerprint, lost.full.finding.line)) || blocking.contains(fingerprint)
+    };
     for earlier in &scan.earlier {
         let mut conflict = Conflict { scan, earlier, same_input: HashMap::new(), tally };
         match &earlier.findings {
@@ -84,7 +92,8 @@ fn check_conflict(
                 for lost in found.iter().filter(|one| one.class() == Class::Blocking) {
                     let finding = &lost.full.finding;
                     if let Some(path) = finding.path.as_ref().filter(|path| conflict.had_same_input(path))
-                        && found_now.get(&lost.fingerprints.v1) < found_then.get(&lost.fingerprints.v1)
+                        && (found_now.get(&lost.fingerprints.v1) < found_then.get(&lost.fingerprints.v1)
+                            || !is_still_there(lost))
                         && reported_lost.insert(lost.fingerprints.v1.clone())
                     {
                         let what = format!("\"{}\" ({}, {})", finding.title, finding.severity, finding.rule);

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use scanseal_schemas::RepoPath;
-use scanseal_schemas::manifest::Entry;
+use scanseal_schemas::manifest::{Entry, Role};
 use scanseal_schemas::observations::Exposure;
 use scanseal_schemas::verdict::{Code, CoverageSource, Reason};
 
@@ -75,12 +75,19 @@ impl<'a> Signs<'a> {
         }
     }
 
-    /// Whether it looked at a file that it did not have to cover.
+    /// Whether it looked at a file that it did not have to cover. For an agent, a blank one counts only if all are.
     pub(super) fn has_looked_at(&self, path: &RepoPath) -> bool {
-        match self.scan.scanner.answers() {
-            true => self.quoted(path) == Some(Quoted::Truly),
-            false => self.read.contains(path) || self.is_declared(path),
+        let scanner = &self.scan.scanner;
+        if !scanner.is_agent() {
+            return self.read.contains(path) || self.is_declared(path);
         }
+        let exposure = self.shown.get(path);
+        if exposure.is_some_and(|file| file.lines == 0) {
+            let mut left = self.scan.manifest.files.iter().filter(|entry| entry.role == Role::Context);
+            return left.all(|entry| self.shown.get(&entry.path).is_none_or(|file| file.lines == 0));
+        }
+        let was_shown = exposure.is_some_and(|file| file.shown > 0) || self.supports(CoverageSource::Observed, path);
+        was_shown && (!scanner.answers() || self.quoted(path) == Some(Quoted::Truly))
     }
 
     fn quoted(&self, path: &RepoPath) -> Option<Quoted> {

@@ -64,6 +64,7 @@ impl<'a> Comparison<'a> {
         };
         let mut order: Vec<_> = found.iter().map(is_touched).enumerate().collect();
         order.sort_by_key(|&(index, is_touched)| (Reverse(found[index].0.severity), is_touched));
+        order.retain(|&(index, is_touched)| !(is_touched && self.is_an_agents_further_copy(&found[index])));
         let mut ages = vec![Age::New; found.len()];
         let mut pair = |index: usize, fits: &dyn Fn(&Spare) -> bool| {
             let new = found[index].0;
@@ -102,6 +103,14 @@ impl<'a> Comparison<'a> {
         let Some((text, first, last)) = self.base.lines(old, anchor) else { return false };
         let is_fewer = |statement: Vec<u8>| tip.copies_of(&statement) < text.copies_of(&statement);
         !has_an_identity(self.base, old) && text.statement(first, last).is_some_and(is_fewer)
+    }
+
+    /// An agent reviews the changed lines, so it may flag an added copy of a line and leave out the old one.
+    fn is_an_agents_further_copy(&self, (filed, anchor): &(&Filed, Anchor)) -> bool {
+        let lines = self.head.lines(filed, anchor).filter(|_| self.head.scanner.is_agent());
+        let Some((entry, (text, first, last))) = anchor.entry.zip(lines) else { return false };
+        let Some(old) = self.base.texts.get(self.renames.get(&entry.path).unwrap_or(&entry.path)) else { return false };
+        text.statement(first, last).is_some_and(|statement| text.copies_of(&statement) > old.copies_of(&statement))
     }
 
     fn answers_for(&self, old: &Filed, new: &Filed) -> bool {

@@ -120,6 +120,15 @@ impl<'a> Text<'a> {
             .collect()
     }
 
+    /// The first line of each place that has the same lines and statement as `first..=last`.
+    pub(super) fn places_like(&self, first: u64, last: u64) -> Option<Vec<u64>> {
+        let span = last.saturating_sub(first);
+        let statement = self.statement(first, last);
+        let mut places = self.places_of(&self.flagged(first, last)?, span);
+        places.retain(|&line| self.statement(line, line.saturating_add(span)) == statement);
+        Some(places)
+    }
+
     /// Whether the statement was added or lies next to a removal. `None` if the line numbers cannot be trusted.
     pub(super) fn is_touched(&self, first: u64, last: u64) -> Option<bool> {
         let lines = self.trusted_lines()?;

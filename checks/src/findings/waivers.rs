@@ -149,14 +149,19 @@ impl<'a> Waivers<'a> {
         let in_old_text = self.at_base(claim).filter(|_| claim.age.is_none()).map_or(0, |old| old.whole);
         let room = in_old_text.max(waiver.count.map_or(1, |count| count.get() as usize));
         let lines = self.head.lines(claim.filed, claim.anchor);
-        let occurrence = match lines {
-            Some((_, first, last)) if last == 1 || claim.age.is_some() => {
-                Occurrence::Message(first, claim.fingerprints.v2.clone())
-            }
-            Some((_, first, _)) => Occurrence::Line(first),
-            None => Occurrence::Finding(self.claims),
+        let occurrence_at = |first: u64, last: u64| match last == 1 || claim.age.is_some() {
+            true => Occurrence::Message(first, claim.fingerprints.v2.clone()),
+            false => Occurrence::Line(first),
         };
+        let occurrence = lines.map_or(Occurrence::Finding(self.claims), |(_, first, last)| occurrence_at(first, last));
         let used = self.used.entry(fingerprint.clone()).or_default();
+        // An agent reviews the changed lines, so an old copy takes up room whether it is flagged or not.
+        if let Some((text, first, last)) = lines.filter(|_| self.head.scanner.is_agent()) {
+            let copies = text.places_like(first, last).into_iter().flatten();
+            let spans = copies.map(|line| (line, line.saturating_add(last.saturating_sub(first))));
+            let old = spans.filter(|&(first, last)| text.is_touched(first, last) == Some(false));
+            used.extend(old.map(|(first, last)| occurrence_at(first, last)));
+        }
         let has_room = is_free || used.contains(&occurrence) || used.len() < room;
         if has_room {
             used.insert(occurrence);

@@ -14,6 +14,7 @@ mod freshness;
 mod identity;
 mod isolation;
 mod ledger;
+mod leftovers;
 mod locations;
 mod markers;
 mod model;

@@ -407,3 +407,53 @@ fn what_a_deletion_leaves_is_measured_like_a_changed_file() {
     let files = observed["transcript"]["files"].as_array().unwrap();
     assert!(files.contains(&json!({"path": "a.py", "lines": 3, "shown": 3})), "{files:?}");
 }
+
+#[test]
+fn what_a_deletion_leaves_must_be_shown_and_not_guessed() {
+    let deleting = |left| {
+        let base = [("a.py", left), ("b.py", "b = 1\n"), ("__init__.py", "\n")];
+        lab(&reviewer("sees = 'folder'\npaths = ['*.py']", ""), &base, &[("b.py", DELETED)])
+    };
+    let lab = deleting(BEFORE);
+    check(&lab, "", &run(BEFORE, answer("import os", &[]))).is("pass");
+    check(&lab, "", &run("", answer("import os", &[]))).is(UNCOVERED);
+    let blank = ending_with(json!({"finished": true, "files": [{"path": "__init__.py"}], "findings": []}));
+    check(&lab, "", &run("", blank.clone())).is(UNCOVERED);
+    check(&deleting("\n"), "", &run("", blank)).is("pass");
+}
+
+const COPIED: &str = "import os\neval(old)\nkeep = 1\nold = request\neval(old)\n";
+
+fn flagging_line(text: &str, line: u64) -> Vec<Value> {
+    run(text, answer("old = request", &[(line, "eval(old)")]))
+}
+
+#[test]
+fn an_added_copy_is_new_although_the_review_leaves_out_the_old_line() {
+    let rules = reviewer("findings = 'new'", "grep -q request \"$SCANSEAL_SCOPE/a.py\" || exec cat ~/at-base");
+    let moved = "import os\nkeep = 1\nold = request\n  eval(old)\n";
+    for (after, line, verdict) in [(COPIED, 5, BLOCKED), (COPIED, 2, "pass"), (moved, 4, "pass")] {
+        let lab = lab(&rules, &[("a.py", BEFORE)], &[("a.py", after)]);
+        lab.write("at-base", lines(&flagging_line(BEFORE, 2)));
+        check(&lab, "", &flagging_line(after, line)).is(verdict);
+    }
+}
+
+#[test]
+fn an_added_copy_is_not_waived_although_the_review_leaves_out_the_old_line() {
+    let lab = lab(&reviewer("", ""), &[("a.py", BEFORE)], &[("a.py", COPIED)]);
+    let fingerprint = check(&lab, "", &flagging_line(COPIED, 2)).is(BLOCKED)["findings"][0]["fingerprint"].take();
+    for (line, count, verdict) in [(2, 1, "pass"), (5, 1, BLOCKED), (5, 2, "pass")] {
+        let waiver = format!("fingerprint = {fingerprint}\ncount = {count}\nreason = 'Known'\nexpires = 2999-01-01");
+        let waiving = lab.policy(&format!("{}[[waiver]]\n{waiver}\n", reviewer("", "")));
+        check(&lab, &waiving, &flagging_line(COPIED, line)).is(verdict);
+    }
+}
+
+#[test]
+fn flagging_the_old_line_instead_does_not_clear_a_finding_on_its_copy() {
+    let lab = lab(&reviewer("findings = 'changed-lines'", ""), &[("a.py", BEFORE)], &[("a.py", COPIED)]);
+    check(&lab, &format!("{SIGNED} --out first"), &flagging_line(COPIED, 5)).is(BLOCKED);
+    check(&lab, &format!("{SIGNED} --out second"), &flagging_line(COPIED, 2));
+    lab.verify("second --ledger ledger.redb").is("refused attempt.conflict");
+}
