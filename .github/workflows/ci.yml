@@ -15,6 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
+          fetch-depth: 0 # cargo cannot install from a shallow clone
           persist-credentials: false
       - name: Install the oldest Rust that is supported
         run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
