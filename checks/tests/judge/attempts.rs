@@ -230,3 +230,12 @@ fn a_pruned_finding_conflicts_if_it_would_block_and_its_file_is_the_same_and_is_
         }
     }
 }
+
+#[test]
+fn a_copy_on_another_line_answers_for_a_lost_finding_only_if_it_blocks_by_itself() {
+    let twice = Sketch::new("").added("a.py", "eval(x)\neval(x)\n");
+    let judge = |now| after_kept(&twice.clone().finds(at("a.py", 2)), &twice.clone().finds(now));
+    judge(at("a.py", 2).suppressed()).is("pass");
+    judge(at("a.py", 1).suppressed()).is(CONFLICT);
+    judge(at("a.py", 1)).is("fail finding.blocking");
+}

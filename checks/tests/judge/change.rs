@@ -135,3 +135,27 @@ fn an_edit_that_the_merge_may_carry_to_another_file_is_refused() {
     let the_bases = one_file("").judge_facts(|facts| facts.change.carried_base_edits = paths(&["b.cfg"]));
     assert_eq!(the_bases.is("refused stale.base").says("The change moves").paths(), ["b.cfg"]);
 }
+
+#[test]
+fn the_advice_for_an_unassigned_file_says_if_a_link_on_the_base_points_to_it() {
+    let edited = python("").file("a.go", "1\n", "2\n");
+    edited.judge().is(UNASSIGNED).advises("unless a symlink points to them");
+    let linked = edited.entry("a.go", |entry| entry.links = vec![path("b.go")]);
+    linked.judge().is(UNASSIGNED).advises("A symlink on the base");
+    linked.ruled("a.go", Role::Admitted, rule::LINK_TARGET).judge().is(UNASSIGNED).advises("unless a symlink");
+}
+
+#[test]
+fn a_script_is_refused_for_its_name_only_if_that_alone_keeps_it_from_every_scanner() {
+    let judge = |keys: &str, name, role, rule| {
+        let sketch = one_file(&format!("{keys}\n[scope]\nunassigned = 'refuse-code'")).added(name, "#!/bin/sh\n");
+        sketch.ruled(name, role, rule).judge_facts(|facts| {
+            facts.change.traits.insert(path(name), ContentTraits { is_script: true, ..ContentTraits::default() });
+        })
+    };
+    judge("", "run.md", Role::Excluded, rule::PROSE).is(UNASSIGNED).says("start with `#!`").notes("");
+    judge("reads_prose = true", "run.md", Role::Context, rule::PROSE).is("pass").notes("");
+    judge("", "run.md", Role::Deleted, rule::PROSE).is("pass");
+    judge("", "run.md", Role::Excluded, rule::SCANNER_CONFIGURATION).is("pass");
+    judge("", "run.sh", Role::Excluded, "policy:*.sh").is("pass").notes("scope.unscanned run.sh");
+}

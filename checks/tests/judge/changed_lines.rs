@@ -43,7 +43,13 @@ fn a_statement_runs_to_the_end_of_the_brackets_that_it_opens() {
     check_length("a.py", "run([\n1],\nb)\nnext()", 3);
     check_length("a.py", "x = a + \\\nb\nnext()", 2);
     check_length("a.py", "run(\nnever closed", 1);
-    check_length("a.py", &format!("run(\n{})\nnext()", "a,\n".repeat(150)), 152);
+}
+
+#[test]
+fn a_statement_is_followed_for_two_thousand_further_lines() {
+    let call = |further_lines| format!("run({})\nnext()", "\n".repeat(further_lines));
+    check_length("a.py", &call(2000), 2001);
+    check_length("a.py", &call(2001), 1);
 }
 
 #[test]

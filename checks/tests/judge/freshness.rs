@@ -91,3 +91,13 @@ fn a_scan_of_a_landed_change_does_not_age_but_must_have_had_this_branchs_setting
     judge(&[]).is("pass");
     assert_eq!(judge(&[".lintrc"]).is("refused mismatch.scope").paths(), [".lintrc"]);
 }
+
+#[test]
+fn a_file_that_the_merge_may_carry_elsewhere_gets_only_that_reason() {
+    let report = one_file(COMPATIBLE).judge_facts(|facts| {
+        facts.change.carried_edits = paths(&["a.py"]);
+        let base_move = BaseMove::Advanced { touched: paths(&["a.py"]) };
+        facts.receipts[0].position = Position::Open { other_head: None, base: object("new base"), base_move };
+    });
+    report.is("refused stale.base").says("The base has moved");
+}

@@ -1,9 +1,10 @@
 //! Comments that switch a scanner off.
 
 use scanseal_checks::has_marker;
+use scanseal_schemas::manifest::{Role, rule};
 use scanseal_schemas::policy::definition::Definition;
 
-use crate::sketch::{Expect, Sketch, names};
+use crate::sketch::{Expect, Sketch, names, path};
 
 const KEYS: &str = "suppression_markers = ['nosec', 'lint: off']\n";
 
@@ -79,4 +80,47 @@ fn a_marker_that_starts_its_line_belongs_to_the_next_and_removing_one_of_two_add
 fn a_marker_that_starts_with_a_sign_may_follow_a_word() {
     let sketch = Sketch::new("suppression_markers = ['#noqa']").added("a.py", "import a#noqa\n");
     sketch.judge().notes("finding.suppressed a.py");
+}
+
+/// For each `@` in a file, `x` if an edit there counts as one to marked code, and otherwise `-`.
+fn reach(name: &str, text: &str) -> String {
+    let is_marked = |(at, _)| {
+        let edited = format!("{}edited{}", &text[..at], &text[at..]);
+        let sketch = Sketch::new("suppression_markers = ['nosec', 'lint-disable']").file(name, text, &edited);
+        if sketch.judge().notes.is_empty() { '-' } else { 'x' }
+    };
+    text.match_indices('@').map(is_marked).collect()
+}
+
+#[test]
+fn a_marker_reaches_to_the_end_of_its_statement_only_in_code() {
+    let text = "@\nrun(@ # nosec\n@)\n@\n";
+    assert_eq!(reach("a.py", text), "-xx-");
+    assert_eq!(reach("tool", &format!("#!/bin/sh\n{text}")), "-xx-");
+    assert_eq!(reach("a.yml", text), "-x--");
+    assert_eq!(reach("a.yml", "@\n@\n# nosec\n@\n@\n"), "--x-");
+}
+
+#[test]
+fn a_marker_inside_a_call_reaches_its_start_if_it_is_short_or_the_marker_ends_it() {
+    let call = |lines: usize, ending: &str| format!("run(@\n{}{ending}\n@\n", "a,\n".repeat(lines - 3));
+    assert_eq!(reach("a.py", &call(20, "b, # nosec\n)")), "x-");
+    assert_eq!(reach("a.py", &call(21, "b, # nosec\n)")), "--");
+    assert_eq!(reach("a.py", &call(21, "b,\n) # nosec")), "x-");
+}
+
+#[test]
+fn a_range_reaches_from_a_marker_on_its_own_line_to_the_next_one_that_ends_it() {
+    let range = "# lint-disable\n@\n@\n# lint-enable @\n@\n";
+    assert_eq!(reach("a.yml", &format!("@\n{range}{range}")), "-xxx-xxx-");
+    assert_eq!(reach("a.yml", "a @ # lint-disable\n@\n# lint-enable\n"), "x-");
+}
+
+#[test]
+fn a_link_to_prose_adds_its_markers_unless_the_policy_had_it_scanned() {
+    for (scope, notes) in [("", "finding.suppressed a.md"), ("[scope]\ninclude = ['a.md']", "")] {
+        let sketch = Sketch::new(KEYS).under(scope).file("a.md", "x # nosec\n", "x # nosec\n");
+        let linked = sketch.ruled("a.md", Role::Admitted, rule::LINK_TARGET);
+        linked.entry("a.md", |entry| entry.links = vec![path("a.py")]).judge().notes(notes);
+    }
 }

@@ -1,7 +1,7 @@
 //! `findings = "new"`: which findings the merge base answers for.
 
-use scanseal_checks::facts::{BaseScan, Filed};
-use scanseal_schemas::manifest::{Mode, Role, SourceClass};
+use scanseal_checks::facts::{BaseScan, Filed, Source};
+use scanseal_schemas::manifest::{Mode, Role, SourceClass, rule};
 use scanseal_schemas::verdict::Severity;
 use serde_json::json;
 
@@ -408,4 +408,60 @@ fn an_identity_with_no_group_pairs_by_all_that_it_matches() {
 fn an_identity_with_a_group_ignores_the_rest_of_its_match() {
     let sketch = Sketch::new(NEW).under("identity = [{ rules = ['R1'], pattern = '([a-z]+)@[0-9]' }]");
     sketch.file("a.py", "left@1\n", "left@2\n").had(at("a.py", 1)).finds(at("a.py", 1)).judge().is("pass");
+}
+
+#[test]
+fn an_edit_behind_an_old_link_leaves_a_finding_old_unless_only_the_link_admits_the_file() {
+    let edited = Sketch::new(NEW).file("a.py", BAD, "eval(x)\nmore\n").flagging_evals();
+    let linked = edited.entry("a.py", |entry| entry.links = vec![path("src/a.py")]);
+    assert_eq!(linked.judge().blocking(), "");
+    assert_eq!(linked.ruled("a.py", Role::Admitted, rule::LINK_TARGET).judge().blocking(), "a.py:1");
+}
+
+#[test]
+fn moving_code_that_the_base_has_since_removed_makes_it_new() {
+    let judge = |keys, new, at_the_tip: &str| {
+        let sketch = Sketch::new(NEW).under(keys).file("a.py", "eval(\nx)\na\nb\n", new).flagging_evals();
+        let tip = Source { text: at_the_tip.into(), hunks: None };
+        sketch.judge_scan(|scan| scan.reported.tip_sources.extend([(path("a.py"), tip)])).blocking()
+    };
+    let (moved, fixed) = ("a\nb\neval(\nx)\n", "parse(\nx)\na\nb\n");
+    assert_eq!(judge("", moved, fixed), "a.py:3");
+    assert_eq!(judge("", moved, "eval(\n\n  x)\nother\nlines\nhere\n"), "", "the base still has it");
+    assert_eq!(judge("", moved, &"eval(\nx)\n".repeat(2)), "", "the base has more of it");
+    assert_eq!(judge("", "eval(\nx)\na\nedited\n", fixed), "", "the merge takes the base's fix");
+    assert_eq!(judge("identity = [{ rules = ['R1'], pattern = 'eval' }]", moved, fixed), "");
+}
+
+#[test]
+fn only_a_named_argument_belongs_to_the_call_around_it() {
+    for (line, is_new) in [
+        ("on_load=eval(x)", true),
+        ("OnLoad: eval(x),", true),
+        ("result = eval(x)", false),
+        ("eval(x),", false),
+        (":key, eval(x),", false),
+    ] {
+        let moved = blocking(&format!("one(\n{line}\n)\ntwo(\n)\n"), &format!("one(\n)\ntwo(\n{line}\n)\n"));
+        assert_eq!(!moved.is_empty(), is_new, "{line}");
+    }
+}
+
+#[test]
+fn a_named_argument_stays_old_when_its_whole_call_moves() {
+    let call = "run(\ncheck=eval(x),\n)\n";
+    assert_eq!(blocking(&format!("a\nb\n{call}c\n"), &format!("c\nd\n{call}a\n")), "");
+}
+
+#[test]
+fn an_agent_that_flags_only_the_added_copy_of_an_old_line_has_found_something_new() {
+    let class = |keys, new, line| {
+        let sketch = Sketch::new(NEW).under(keys).file("a.py", "eval(x)\na\n", new).had(at("a.py", 1));
+        sketch.finds(at("a.py", line)).judge().classes()
+    };
+    let (agent, copied) = ("format = 'strix'", "eval(x)\na\neval(x)\n");
+    assert_eq!(class(agent, copied, 3), "blocking");
+    assert_eq!(class(agent, copied, 1), "baseline");
+    assert_eq!(class(agent, "a\neval(x)\n", 2), "baseline");
+    assert_eq!(class("", copied, 3), "baseline");
 }

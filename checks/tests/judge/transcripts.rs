@@ -82,3 +82,19 @@ fn after_a_deletion_an_ai_reviewer_must_quote_a_file_that_is_left() {
         report.is(verdict);
     }
 }
+
+#[test]
+fn after_a_deletion_a_blank_file_shows_that_an_agent_looked_only_if_no_other_is_left() {
+    let sketch = Sketch::of("strix", "sees = 'folder'").file("a.py", "a\n", ABSENT);
+    let sketch = sketch.file("b.py", "\n", "\n").file("c.py", "c\n", "c\n");
+    for (lines_of_the_other, verdict) in [(0, "pass"), (1, MISSING)] {
+        let report = sketch.judge_facts(|facts| {
+            facts.change.rescans.insert("strix".into());
+            review_everything(scan_of(facts));
+            for (file, lines) in transcript(scan_of(facts)).files.iter_mut().zip([0, lines_of_the_other]) {
+                (file.lines, file.shown) = (lines, 0);
+            }
+        });
+        report.is(verdict);
+    }
+}

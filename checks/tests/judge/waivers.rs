@@ -251,3 +251,16 @@ fn a_fingerprint_covers_its_code_when_that_is_added_to_an_existing_file() {
     let waiver = waiver_for(&evals("", ABSENT, "eval(x)\n"));
     evals("", "a\n", "a\neval(x)\n").under(&waiver).judge().is("pass");
 }
+
+#[test]
+fn an_old_copy_takes_up_an_agents_waiver_although_only_the_added_one_is_flagged() {
+    let class = |keys, old: &str, line| {
+        let sketch = Sketch::new(keys).file("a.py", old, &format!("{old}eval(\nx)\n")).finds(at("a.py", line));
+        sketch.clone().under(&waiver_for(&sketch)).judge().classes()
+    };
+    let (agent, copy) = ("format = 'strix'", "a\neval(\nx)\n");
+    assert_eq!(class(agent, copy, 4), "blocking");
+    assert_eq!(class(agent, copy, 2), "waived");
+    assert_eq!(class(agent, "a\n", 2), "waived");
+    assert_eq!(class("", copy, 4), "waived");
+}
