@@ -5,6 +5,7 @@ mod check;
 mod demo;
 mod division;
 mod doctor;
+mod fetch;
 mod init;
 mod inspect;
 mod keygen;
@@ -36,6 +37,7 @@ enum Command {
     Check(check::Args),
     Replay(replay::Args),
     Keygen(keygen::Args),
+    Fetch(fetch::Args),
     Run(run::Args),
     Scope(scope::Args),
     Sign(sign::Args),
@@ -62,6 +64,7 @@ fn main() -> ExitCode {
         Command::Check(args) => args.run(),
         Command::Replay(args) => args.run(),
         Command::Keygen(args) => args.run(),
+        Command::Fetch(args) => args.run(),
         Command::Run(args) => args.run(),
         Command::Scope(args) => args.run(),
         Command::Sign(args) => args.run(),

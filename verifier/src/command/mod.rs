@@ -11,6 +11,8 @@ mod verify;
 
 pub use audit::AuditArgs;
 #[doc(hidden)]
+pub use ci::PlatformChange;
+#[doc(hidden)]
 pub use context::default_branch;
 pub use context::{Context, ContextArgs, Setting, repository_name};
 pub use output::{Format, ProgressBar, exit, print, print_json, tell};

@@ -22,7 +22,8 @@ pub(super) fn defaults() -> Result<Defaults> {
         attempts_are_shared: true,
         head: variable("GITHUB_SHA"),
         base: default_branch.as_deref().map(live_tip),
-        base_ref: default_branch,
+        base_ref: default_branch.clone(),
+        default_branch,
         ..Defaults::default()
     };
     match required("GITHUB_EVENT_NAME")?.as_str() {

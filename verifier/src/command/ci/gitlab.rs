@@ -28,6 +28,7 @@ pub(super) fn defaults() -> Result<Defaults> {
         head: Some(head),
         base: before.or(branch.as_deref().map(live_tip)),
         base_ref: branch,
+        default_branch: variable("CI_DEFAULT_BRANCH"),
         run_id: Some(required("CI_PIPELINE_ID")?),
         // A retried job gets a higher id, which orders the scans. It says nothing of the verify job's own.
         attempt: number("CI_JOB_ID")?,

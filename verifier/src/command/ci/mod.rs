@@ -14,6 +14,7 @@ pub(super) struct Defaults {
     pub(super) head: Option<String>,
     pub(super) base: Option<String>,
     pub(super) base_ref: Option<String>,
+    pub(super) default_branch: Option<String>,
     pub(super) run_id: Option<String>,
     pub(super) attempt: Option<u64>,
     /// Whether all jobs of a run count attempts together, so that no job has seen a later one than this job.
@@ -35,6 +36,43 @@ impl Defaults {
             attempts_are_shared: self.attempts_are_shared,
             ..Self::default()
         }
+    }
+}
+
+/// What the platform says about the change, before there is a repository to look in. It is all absent outside CI.
+#[non_exhaustive]
+pub struct PlatformChange {
+    /// The address of the platform's git server.
+    pub server: Option<String>,
+    /// The repository's name there.
+    pub repository: Option<String>,
+    /// The pull request's number.
+    pub pr: Option<u64>,
+    /// The event is about a pull request and names its head, but neither its number nor its target.
+    pub lacks_pull_request: bool,
+    /// A commit's id.
+    pub head: Option<String>,
+    /// A commit's id, or the ref that is to hold a branch's live tip.
+    pub base: Option<String>,
+    /// The target branch, and then the default one.
+    pub branches: Vec<String>,
+}
+
+impl PlatformChange {
+    /// `repository` is the value of `--repository`. Of another one than its own, the platform knows only the server.
+    pub fn detect(repository: Option<&str>) -> Result<Self> {
+        let own = detect()?.unwrap_or_default();
+        let server = own.repository.as_ref().and_then(|own| own.server.clone());
+        let ci = own.for_repository(repository);
+        Ok(Self {
+            server,
+            repository: ci.repository.map(|own| own.name).or(repository.map(String::from)),
+            pr: ci.pr,
+            lacks_pull_request: ci.lacks_pull_request.is_some(),
+            head: ci.head,
+            base: ci.base,
+            branches: ci.base_ref.into_iter().chain(ci.default_branch).collect(),
+        })
     }
 }
 
