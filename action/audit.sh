@@ -19,8 +19,8 @@ fi
 
 url=$(ledger_url)
 [[ -n $url ]] || fail "name the ledger to audit against: own, own-public or a URL"
-branch=${SCANSEAL_BRANCH#refs/heads/}
-in_clone branch --quiet --no-track "$branch" "refs/remotes/origin/$branch"
+branch=$(in_clone symbolic-ref HEAD)
+branch=${branch#refs/heads/}
 words=(audit --repo "$SCANSEAL_WORK/repo.git" --repository "$SCANSEAL_REPOSITORY" --branch "$branch" "${against[@]}")
 [[ -z ${SCANSEAL_POLICY:-} ]] || words+=(--policy "$(policy_file)")
 add_words "the flags" "${SCANSEAL_ARGS:-}"

@@ -18,10 +18,32 @@ add_words "the flags" "${SCANSEAL_ARGS:-}"
 
 # One folder at a time, so that a damaged one cannot keep the findings of the others out of the ledger.
 status=0
-for receipt in "$SCANSEAL_RECEIVED"/{.,*}/receipt.sigstore.json; do
-  [[ ! -f $receipt ]] || scanseal ledger import "$(dirname "$receipt")" "${words[@]}" || status=$?
-done
-[[ -f $ledger ]] || fail "the scan jobs left no receipt to log; read their logs, and run them again"
+import_below() { # folder, levels
+  local inner
+  if [[ -f $1/receipt.sigstore.json ]]; then
+    scanseal ledger import "$1" "${words[@]}" || status=$?
+  elif [[ $2 -gt 0 && -d $1 && ! -L $1 ]]; then
+    for inner in "$1"/*; do
+      import_below "$inner" $(($2 - 1))
+    done
+  fi
+}
+import_below "$SCANSEAL_RECEIVED" 2
+
+if [[ ${SCANSEAL_DOWNLOAD:-} == failure ]]; then
+  echo "scanseal: not all of the evidence could be downloaded, so some may not be logged; run this job again" >&2
+  status=2
+fi
+if [[ ! -f $ledger ]]; then
+  if [[ $status == 0 ]] && earlier_jobs_succeeded; then
+    echo "No scanner had a file in the change, so there is nothing to log."
+    exit 0
+  fi
+  fail "the scan jobs left no receipt to log, so whatever they found is NOT in the ledger; read their logs"
+fi
+if [[ ${SCANSEAL_RESULTS:-} == *cancelled* ]]; then
+  echo "scanseal: warning: the scan was cancelled. What it had handed over is logged; its log shows if that was all" >&2
+fi
 
 log_in
 scanseal ledger push "$url" "${words[@]}" ||

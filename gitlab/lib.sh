@@ -2,12 +2,16 @@
 # shellcheck source=action/lib.sh
 source "$(dirname "$0")/../action/lib.sh"
 
+# shellcheck disable=SC2034 # the scripts that source this one use it
+no_receipt=none
+
 # All the dotenv reports that a job needs are merged, so each scan's digest has a variable of its own.
 digest_variable() {
   printf 'SCANSEAL_RECEIPT_DIGEST_%s' "$(printf %s "$1" | tr '[:lower:]' '[:upper:]' | tr -c '[:alnum:]' _)"
 }
 
-# The scans that one word of SCANSEAL_SCANNERS stands for: bandit is one, and bandit/3 is three shards.
+# The scans that one word of SCANSEAL_SCANNERS stands for: bandit is one, and bandit/3 is three shards. The word check
+# stands for a job that runs all the policy's scanners.
 scans_of() {
   local number
   [[ $1 == */* ]] || { echo "$1" && return; }

@@ -30,6 +30,41 @@
     - bash "$scanseal_source/gitlab/announce.sh"
     - exit "$scanseal_status"
 
+# If no prebuilt binary is pinned, it compiles scanseal for the jobs that need this one.
+.scanseal-setup:
+  extends: .scanseal
+  needs: []
+  variables:
+    SCANSEAL_MODE: setup
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  artifacts:
+    expire_in: 1 week
+    paths: [scanseal-build/]
+    reports:
+      dotenv: scanseal.env
+
+# Runs the scanners of the target branch's policy.
+.scanseal-check:
+  extends: .scanseal-scan
+  variables:
+    SCANSEAL_MODE: check
+
+.scanseal-check-unsigned:
+  extends: .scanseal-scan-unsigned
+  variables:
+    SCANSEAL_MODE: check-unsigned
+
+# Runs them on every file of the default branch.
+.scanseal-check-all:
+  extends: .scanseal-check
+  variables:
+    SCANSEAL_ALL: "true"
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+
+# Runs one scanner, with the command in SCANSEAL_COMMAND.
 .scanseal-scan:
   extends: .scanseal
   needs: []

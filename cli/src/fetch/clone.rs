@@ -173,7 +173,7 @@ fn ensure_new(folder: &Path, flag: &str) -> Result<()> {
 }
 
 /// Over HTTP a token can stand alone before the `@`. Over SSH that is only the account's name.
-fn holds_credentials(url: &str) -> bool {
+pub(crate) fn holds_credentials(url: &str) -> bool {
     let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| *scheme != "file") else { return false };
     let user = rest.split('/').next().and_then(|authority| authority.rsplit_once('@')).map(|(user, _)| user);
     rest.contains('?') || user.is_some_and(|user| user.contains(':') || !scheme.contains("ssh"))

@@ -13,6 +13,7 @@ use scanseal_verifier::command::{Format, PlatformChange};
 use scanseal_verifier::render::Page;
 use serde::Serialize;
 
+pub(crate) use self::clone::holds_credentials;
 use self::clone::{BareClone, Server};
 use self::name::Name;
 

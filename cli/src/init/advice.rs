@@ -6,8 +6,7 @@ use scanseal_verifier::render::Page;
 use serde::Serialize;
 
 use super::exclusions::Kind;
-use super::scanner::UNKNOWN_COMMAND;
-use super::{Home, Plan, Platform, agent, gitlab};
+use super::{Home, Plan, Platform, SCAN_JOB, agent, gitlab, settings};
 
 #[derive(Serialize)]
 pub(super) struct Advice {
@@ -20,6 +19,8 @@ pub(super) struct Advice {
     left_to_do: Vec<String>,
     /// Shell lines for the repository's root.
     commands: Vec<String>,
+    /// The shell line that lets the workflow start in a public repository on GitHub.
+    event_policy_command: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -51,7 +52,8 @@ impl Advice {
             scanners: scanners.collect(),
             excluded: plan.exclusions.kinds.clone(),
             ledger: KeptLedger { home: plan.ledger.to_string(), notice: plan.ledger.notice() },
-            left_to_do: [in_the_files(plan), on_the_platform(plan)].concat(),
+            left_to_do: [in_the_files(plan), settings::tasks(plan)].concat(),
+            event_policy_command: settings::event_policy_command(plan.platform),
             commands: vec![
                 format!("scanseal check --policy {POLICY_PATH}"),
                 format!("scanseal replay --last 100 --policy {POLICY_PATH}"),
@@ -85,6 +87,12 @@ impl Advice {
         for (number, task) in (1..).zip(&self.left_to_do) {
             page.line(format_args!("  {number}. {task}"));
         }
+        if let Some(command) = &self.event_policy_command {
+            page.heading("The event policy for a public repository, as an administrator's command");
+            page.line(format_args!("  {command}"));
+        }
+        page.gap();
+        page.line("`scanseal doctor` checks the policy, the key, the scanners and the ledger, and says what to mend.");
         page
     }
 }
@@ -106,8 +114,7 @@ fn in_the_files(plan: &Plan) -> Vec<String> {
         );
     }
     let Home { repository, revision } = &plan.home;
-    let has_two = plan.platform == Platform::Github && plan.keeps_a_ledger();
-    let workflows = if has_two { "both workflows" } else { workflow };
+    let workflows = plan.files_with_jobs();
     if plan.home == Home::placeholder() {
         tasks.push(format!(
             "In {workflows}, replace the placeholders {repository} and {revision} with your copy of scanseal's \
@@ -122,18 +129,21 @@ fn in_the_files(plan: &Plan) -> Vec<String> {
         let name = scanner.name();
         if !scanner.is_known() {
             tasks.push(format!(
-                "scanseal has no recipe for {name}. In {workflow}, install it and replace {UNKNOWN_COMMAND}. In the \
-                 policy, give it `command` and `paths`. Its SARIF must call it {name} too."
+                "scanseal has no recipe for {name}. In the policy, give it `command` and `paths`, and in {workflow}, \
+                 install it. Its SARIF must call it {name} too."
             ));
         } else if plan.platform == Platform::Gitlab && gitlab::preparation(scanner).is_none() {
             tasks.push(format!("In {workflow}, add the tool with which {name} is installed."));
         }
         if scanner.definition.answers() {
             tasks.extend(agent::tasks(scanner));
+        } else if scanner.definition.format == OutputFormat::Strix {
+            tasks.push(format!(
+                "Store {name}'s model as the CI variable STRIX_LLM, and its API key as the secret LLM_API_KEY. The job \
+                 {SCAN_JOB} needs Docker."
+            ));
         } else if scanner.definition.is_agent() {
-            let job = scanner.job();
-            let docker = if scanner.definition.format == OutputFormat::Strix { " Docker, and" } else { "" };
-            tasks.push(format!("Give the job {job}{docker} its model's name and API key as variables."));
+            tasks.push(format!("Give the job {SCAN_JOB} the name of {name}'s model, and its API key, as variables."));
         } else if scanner.is_known() && scanner.globs().is_empty() && scanner.definition.reads_prose {
             tasks.push(format!(
                 "{name} answers for every file, so code that only it reads is neither refused nor listed as unscanned. \
@@ -141,35 +151,5 @@ fn in_the_files(plan: &Plan) -> Vec<String> {
             ));
         }
     }
-    tasks
-}
-
-fn on_the_platform(plan: &Plan) -> Vec<String> {
-    let mut tasks = match plan.platform {
-        Platform::Github => vec![
-            "Store scanseal.key as the secret SCANSEAL_KEY, for Actions and for Dependabot. Never commit it.".into(),
-            "If the repository is public, allow `pull_request_target` in its Actions event policy, or the workflow \
-             never starts."
-                .into(),
-        ],
-        Platform::Gitlab => vec![
-            format!("In .gitlab-ci.yml, add `- local: {}` under `include:`.", plan.platform.workflow_path()),
-            "Store scanseal.key, in base64 on one line, as the CI/CD variable SCANSEAL_KEY. Mask it, but do not protect \
-             it, or merge requests will lack it. Never commit it."
-                .into(),
-        ],
-    };
-    tasks.extend(plan.ledger.tasks(plan.platform));
-    tasks.push(
-        "Commit these files, and merge them on review alone. That change cannot be verified yet: the policy and its \
-         keys are read from the target branch, so that no change can choose its own."
-            .into(),
-    );
-    let last = match (plan.trial, plan.platform) {
-        (true, _) => "Read the verdicts for a while. The trial blocks nothing; the workflow says how to end it.",
-        (false, Platform::Github) => "Then make the check `scanseal` required, and not the scan jobs.",
-        (false, Platform::Gitlab) => "Then turn on \"Pipelines must succeed\", and do not count skipped pipelines.",
-    };
-    tasks.push(last.into());
     tasks
 }

@@ -1,6 +1,6 @@
 //! What the built-in AI reviewers need beyond a command.
 
-use super::Scanner;
+use super::{SCAN_JOB, Scanner};
 
 /// The variables that may hold its API key. One of them is enough.
 pub(super) fn api_keys(scanner: &Scanner) -> &'static [&'static str] {
@@ -33,9 +33,8 @@ pub(super) fn tasks(scanner: &Scanner) -> Vec<String> {
          on it: every pull request is reviewed, and `replay` reviews each merge."
     )];
     if name == "codex" {
-        let job = scanner.job();
         tasks.push(format!(
-            "Allow user namespaces in the job {job}, or Codex's sandbox cannot start. Ubuntu 24.04 and Docker deny \
+            "Allow user namespaces in the job {SCAN_JOB}, or Codex's sandbox cannot start. Ubuntu 24.04 and Docker deny \
              them by default; see docs/scanners.md."
         ));
     }

@@ -1,14 +1,20 @@
 //! The text of the GitHub workflows.
 
+use scanseal_schemas::policy::definition::OutputFormat;
+
 use super::ledger::{READ_TOKEN, WRITE_TOKEN};
-use super::{Home, Plan, Scanner, quoted};
+use super::{Home, LOG_JOB, Plan, SCAN_JOB, SETUP_JOB, Scanner, agent, quoted};
 
 pub(super) const AUDIT_PATH: &str = ".github/workflows/scanseal-audit.yml";
+
+/// `ubuntu-latest` moves, and with it the Python, Node and Go that the pinned scanners are installed with.
+const RUNNER: &str = "ubuntu-24.04";
 
 const START: &str = "name: scanseal
 
 # pull_request_target runs this file as the default branch has it, and gives the key to runs for forks too. That is safe
 # only because the pull request is read as data: never add a step that checks it out, builds it or installs from it.
+# In a public repository it starts only if Settings > Actions > Policies allows both of these events for this file.
 on: # zizmor: ignore[dangerous-triggers] no code of the pull request is checked out or run
   pull_request_target:
     # A change of the target branch is an edit, and needs a new scan.
@@ -18,17 +24,26 @@ on: # zizmor: ignore[dangerous-triggers] no code of the pull request is checked 
 permissions:
   contents: read
 
+# A push or a new target branch cancels the run that it outdates. That run still logs what it has found, and the new one
+# waits for it. An edit of the title or the text only waits.
+concurrency:
+  group: scanseal-${{ github.event.pull_request.number || github.run_id }}
+  cancel-in-progress: ${{ github.event.action != 'edited' || github.event.changes.base.ref.from != '' }}
+
 ";
 
+/// A repository's own secret can be read by a workflow on any branch. An environment's can be kept to the default one.
+const ENVIRONMENT: &str = "environment: { name: scanseal, deployment: false } # which holds the key";
+
 pub(super) fn write(plan: &Plan) -> String {
-    let scans: String = plan.scanners.iter().map(|scanner| scan_job(plan, scanner)).collect();
-    format!("{START}{}jobs:\n{scans}{}{}", ledger_variable(plan), log_job(plan), verify_job(plan))
+    let jobs = [setup_job(plan), scan_job(plan), log_job(plan), verify_job(plan)].concat();
+    format!("{START}{}jobs:\n{jobs}", ledger_variable(plan))
 }
 
 /// It is a workflow of its own, since the required check may have no condition that would keep it from a schedule.
 pub(super) fn write_audit(plan: &Plan) -> String {
     let variable = ledger_variable(plan);
-    let action = action(plan);
+    let action = action(plan, "");
     let ledger = ledger_inputs(plan, READ_TOKEN);
     format!(
         "name: scanseal-audit
@@ -45,7 +60,7 @@ permissions: {{}}
 
 {variable}jobs:
   audit:
-    runs-on: ubuntu-latest
+    runs-on: {RUNNER}
     permissions:
       contents: read
       actions: read # to get the last audit's checkpoint
@@ -57,8 +72,9 @@ permissions: {{}}
     )
 }
 
-fn action(plan: &Plan) -> String {
-    let mut action = format!("uses: {}@{}", plan.home.repository, plan.home.revision);
+/// `folder` is the action's place in scanseal's repository.
+fn action(plan: &Plan, folder: &str) -> String {
+    let mut action = format!("uses: {}{folder}@{}", plan.home.repository, plan.home.revision);
     if plan.home == Home::placeholder() {
         // Otherwise this file would fail the very first `scanseal check`.
         action += " # zizmor: ignore[unpinned-uses] a placeholder; drop this comment with it";
@@ -88,47 +104,59 @@ fn ledger_variable(plan: &Plan) -> String {
 fn ledger_inputs(plan: &Plan, token: &str) -> String {
     let mut inputs = String::new();
     if plan.keeps_a_ledger() {
-        inputs += &input("ledger", &expression("env.SCANSEAL_LEDGER"));
+        inputs += &entry("ledger", "env.SCANSEAL_LEDGER");
     }
     if plan.ledger.is_another_repository() {
-        inputs += &input("ledger-token", &expression(&format!("secrets.{token}")));
+        inputs += &entry("ledger-token", &format!("secrets.{token}"));
     }
     inputs
 }
 
-fn scan_job(plan: &Plan, scanner: &Scanner) -> String {
-    let job = scanner.job();
-    let name = quoted(scanner.name());
-    let api_keys = api_keys(scanner);
-    let install = install(scanner);
-    let action = action(plan);
-    let command = scanner.command_block(12);
-    let key = expression("secrets.SCANSEAL_KEY");
-    let ledger = ledger_inputs(plan, READ_TOKEN);
-    let shards = plan.shards_of(scanner);
-    let strategy = shards.map(strategy).unwrap_or_default();
-    let shard = shards.map(|total| input("shard", &format!("{}/{total}", expression("matrix.shard"))));
-    let shard = shard.unwrap_or_default();
-    let outputs = if has_a_matrix(plan) { String::new() } else { outputs() };
+fn build_inputs() -> String {
+    let input = |name: &str| entry(&format!("build-{name}"), &format!("needs.{SETUP_JOB}.outputs.{name}"));
+    input("artifact-id") + &input("digest")
+}
+
+fn setup_job(plan: &Plan) -> String {
+    let outputs = outputs("setup", ["artifact-id", "digest"]);
+    let action = action(plan, "/action/setup");
     format!(
-        "  {job}:
-    runs-on: ubuntu-latest{strategy}{outputs}
+        "  # If the action pins no prebuilt binary, this job compiles one for the others.
+  {SETUP_JOB}:
+    runs-on: {RUNNER}{outputs}
     steps:
-{install}
-      - id: scan{api_keys}
+      - id: setup
         {action}
         with:
-          mode: scan
-          scanner: {name}{shard}
-          key: {key}{ledger}
-          command: {command}
+          share: true
 
 "
     )
 }
 
-fn has_a_matrix(plan: &Plan) -> bool {
-    plan.scanners.iter().any(|scanner| plan.shards_of(scanner).is_some())
+fn scan_job(plan: &Plan) -> String {
+    let installs: String = plan.scanners.iter().map(install).collect();
+    let variables = model_variables(plan);
+    let action = action(plan, "");
+    let key = entry("key", "secrets.SCANSEAL_KEY");
+    let ledger = ledger_inputs(plan, READ_TOKEN);
+    let build = build_inputs();
+    let matrix_or_outputs = plan.shards().map_or_else(|| outputs("scan", ["receipt-digest", "artifact-id"]), strategy);
+    let shard = plan.shards().map(|total| format!("{}/{total}", entry("shard", "matrix.shard"))).unwrap_or_default();
+    format!(
+        "  # It runs the scanners of the target branch's policy. When you add one there, install it here.
+  {SCAN_JOB}:
+    needs: [{SETUP_JOB}]
+    runs-on: {RUNNER}
+    {ENVIRONMENT}{matrix_or_outputs}
+    steps:
+{installs}      - id: scan{variables}
+        {action}
+        with:
+          mode: check{shard}{key}{ledger}{build}
+
+"
+    )
 }
 
 fn strategy(shards: u32) -> String {
@@ -143,65 +171,54 @@ fn strategy(shards: u32) -> String {
     )
 }
 
-fn outputs() -> String {
-    let output = |name: &str| format!("\n      {name}: {}", expression(&format!("steps.scan.outputs.{name}")));
-    format!("\n    outputs:{}{}", output("receipt-digest"), output("artifact-id"))
+fn outputs(step: &str, names: [&str; 2]) -> String {
+    let output = |name| format!("\n      {name}: {}", expression(&format!("steps.{step}.outputs.{name}")));
+    format!("\n    outputs:{}", names.map(output).concat())
 }
 
 fn install(scanner: &Scanner) -> String {
     let name = scanner.name();
     let Some(line) = scanner.install_or_exit() else {
-        return format!(
-            "      # TO DO: install {name} here, and below give the command that scans {{scope}} into {{sarif}}."
-        );
+        return format!("      # TO DO: install a fixed version of {name} here.\n");
     };
-    let mut step = format!("      - name: Install {name}\n");
-    if line.contains(" | ") {
-        step += "        shell: bash # which fails when any part of a pipe does\n";
-    }
-    if scanner.install().is_some_and(|line| line.starts_with("gh ")) {
-        step += &format!("        env:\n          GH_TOKEN: {}\n", expression("github.token"));
-    }
-    if line.contains("PATH=") {
+    let script = if line.contains("PATH=") {
         // A step's own PATH ends with it.
         let reason = "# zizmor: ignore[github-env] nothing in PATH comes from the pull request";
-        step += &format!("        run: | {reason}\n");
-        if line.contains("$(") {
-            step += "          # shellcheck disable=SC2155 # a wrong PATH only makes the scan fail\n";
-        }
-        step + &format!("          {line}\n          echo \"$PATH\" >>\"$GITHUB_PATH\"")
+        format!("| {reason}\n          {line}\n          echo \"$PATH\" >>\"$GITHUB_PATH\"")
     } else if line.starts_with("npm ") {
         let reason = "# zizmor: ignore[adhoc-packages] the repository's lock file is the pull request's to edit";
-        step + &format!("        run: | {reason}\n          {line}")
+        format!("| {reason}\n          {line}")
     } else {
-        step + &format!("        run: |\n          {line}")
-    }
+        format!("|\n          {line}")
+    };
+    format!("      - name: Install {name}\n        run: {script}\n")
 }
 
 fn log_job(plan: &Plan) -> String {
     if !plan.keeps_a_ledger() {
         return String::new();
     }
-    let needs = plan.scan_jobs().join(", ");
     let permissions = match plan.ledger.is_own() {
         true => "\n    permissions:\n      contents: write # no narrower permission can push refs/scanseal/ledger",
         false => "",
     };
-    let action = action(plan);
-    let key = expression("secrets.SCANSEAL_KEY");
+    let action = action(plan, "");
+    let key = entry("key", "secrets.SCANSEAL_KEY");
     let ledger = ledger_inputs(plan, WRITE_TOKEN);
+    let results = entry("job-results", &format!("needs.{SCAN_JOB}.result"));
+    let build = build_inputs();
     format!(
         "  # Only this job may write to the ledger, and no scanner runs in it.
-  scanseal-log:
-    needs: [{needs}]
-    # A scan that failed is logged too, so that scanning again cannot clear its findings.
-    if: always()
-    runs-on: ubuntu-latest{permissions}
+  {LOG_JOB}:
+    needs: [{SETUP_JOB}, {SCAN_JOB}]
+    # A scan that failed or was cancelled is logged too, so that scanning again cannot clear its findings.
+    if: always() && needs.{SCAN_JOB}.result != 'skipped'
+    runs-on: {RUNNER}
+    {ENVIRONMENT}{permissions}
     steps:
       - {action}
         with:
-          mode: log
-          key: {key}{ledger}
+          mode: log{key}{ledger}{results}{build}
 
 "
     )
@@ -209,9 +226,11 @@ fn log_job(plan: &Plan) -> String {
 
 fn verify_job(plan: &Plan) -> String {
     let needs = plan.jobs_before_verify().join(", ");
-    let action = action(plan);
+    let action = action(plan, "");
     let ledger = ledger_inputs(plan, READ_TOKEN);
     let evidence = evidence_inputs(plan);
+    let results = entry("job-results", "join(needs.*.result, ',')");
+    let build = build_inputs();
     let heading = match plan.trial {
         true => {
             "# This check is green whatever the verdict, so never require it. To end the trial, remove each\n  \
@@ -222,41 +241,43 @@ fn verify_job(plan: &Plan) -> String {
     format!(
         "  {heading}
     needs: [{needs}]
-    # Without this, a crashed scan would skip the job, and a skipped check counts as a pass.
+    # Without this, a crashed or cancelled scan would skip the job, and a skipped check counts as a pass.
     if: always()
-    runs-on: ubuntu-latest
+    runs-on: {RUNNER}
     steps:
       - {action}
         with:
-          mode: verify{ledger}{evidence}
+          mode: verify{ledger}{evidence}{results}{build}
 "
     )
 }
 
 fn evidence_inputs(plan: &Plan) -> String {
-    if has_a_matrix(plan) {
-        let why =
-            "\n          # The jobs of a matrix overwrite each other's outputs, so all of the run's evidence is taken.";
-        return why.to_owned() + &input("job-results", &expression("join(needs.*.result, ',')"));
+    if plan.shards().is_some() {
+        return "\n          # The jobs of a matrix overwrite each other's outputs, so all of the run's evidence is taken."
+            .into();
     }
-    let each_jobs = |output: &str| {
-        let line = |job: &String| format!("\n            {}", expression(&format!("needs.{job}.outputs.{output}")));
-        format!(">-{}", plan.scan_jobs().iter().map(line).collect::<Vec<_>>().join(","))
-    };
-    input("receipt-digests", &each_jobs("receipt-digest")) + &input("artifact-ids", &each_jobs("artifact-id"))
+    let input = |name: &str| entry(&format!("{name}s"), &format!("needs.{SCAN_JOB}.outputs.{name}"));
+    input("receipt-digest") + &input("artifact-id")
 }
 
-fn input(name: &str, value: &str) -> String {
-    format!("\n          {name}: {value}")
+/// Only the step that scans gets them, and so no install script does.
+fn model_variables(plan: &Plan) -> String {
+    let mut variables: Vec<_> = plan.scanners.iter().flat_map(agent::api_keys).map(|name| (*name, "secrets")).collect();
+    if plan.scanners.iter().any(|scanner| scanner.definition.format == OutputFormat::Strix) {
+        variables.extend([("LLM_API_KEY", "secrets"), ("STRIX_LLM", "vars")]);
+    }
+    variables.sort_unstable();
+    variables.dedup();
+    let lines: String = variables.iter().map(|(name, store)| entry(name, &format!("{store}.{name}"))).collect();
+    if lines.is_empty() { lines } else { format!("\n        env:{lines}") }
+}
+
+/// A line of a step's `with` or `env`, whose value is an expression.
+fn entry(name: &str, value: &str) -> String {
+    format!("\n          {name}: {}", expression(value))
 }
 
 fn expression(text: &str) -> String {
     format!("${{{{ {text} }}}}")
-}
-
-/// Only the step that scans gets them, and so no install script does.
-fn api_keys(scanner: &Scanner) -> String {
-    let variable = |name: &&str| format!("\n          {name}: {}", expression(&format!("secrets.{name}")));
-    let variables: String = super::agent::api_keys(scanner).iter().map(variable).collect();
-    if variables.is_empty() { variables } else { format!("\n        env:{variables}") }
 }

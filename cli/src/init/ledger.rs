@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use super::Platform;
+use crate::fetch::holds_credentials;
 
 /// The name of the CI secret that may write to a home in git.
 pub(super) const WRITE_TOKEN: &str = "SCANSEAL_LEDGER_TOKEN";
@@ -120,19 +121,12 @@ impl FromStr for LedgerHome {
             "none" => Ok(Self::None),
             _ if text.contains('$') => Err("CI would expand the `$` in it".into()),
             _ => match scanseal_remote::Home::open(&text.replace("{repository}", "owner/name"), None) {
-                Ok(_) if holds_a_password(text) => Err("the URL is committed, so it must hold no credentials".into()),
+                Ok(_) if holds_credentials(text) => Err("the URL is committed, so it must hold no credentials".into()),
                 Ok(_) => Ok(Self::Url(text.into())),
                 Err(error) => Err(format!("{error}; or give own, own-public or none")),
             },
         }
     }
-}
-
-/// Over HTTP a token can stand alone before the `@`. Over SSH that is only the account's name.
-fn holds_a_password(url: &str) -> bool {
-    let authority = url.split('/').nth(2).unwrap_or_default();
-    let user = authority.rsplit_once('@').map(|(user, _)| user);
-    url.contains('?') || user.is_some_and(|user| user.contains(':') || !url.starts_with("git+ssh:"))
 }
 
 impl Display for LedgerHome {

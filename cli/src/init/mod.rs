@@ -12,6 +12,7 @@ mod platform;
 mod policy;
 mod proposal;
 mod scanner;
+mod settings;
 mod survey;
 
 use std::path::{Path, PathBuf};
@@ -30,6 +31,10 @@ use self::ledger::LedgerHome;
 use self::platform::{Home, Platform};
 use self::scanner::Scanner;
 use self::survey::Survey;
+
+const SETUP_JOB: &str = "scanseal-setup";
+const SCAN_JOB: &str = "scanseal-scan";
+const LOG_JOB: &str = "scanseal-log";
 
 /// Write a policy, and the CI jobs that scan, keep a ledger and audit
 ///
@@ -82,17 +87,20 @@ struct Plan {
 }
 
 impl Plan {
-    /// How many jobs share a scanner's files, if it is more than one. A scanner that sees the whole tree is never split.
-    fn shards_of(&self, scanner: &Scanner) -> Option<u32> {
-        (self.shards > 1 && scanner.definition.sees != Sees::Tree).then_some(self.shards)
+    /// How many jobs share the files, if it is more than one. A scanner that sees the whole tree is never split.
+    fn shards(&self) -> Option<u32> {
+        let can_split = self.scanners.iter().any(|scanner| scanner.definition.sees != Sees::Tree);
+        (self.shards > 1 && can_split).then_some(self.shards)
     }
 
-    fn scan_jobs(&self) -> Vec<String> {
-        self.scanners.iter().map(Scanner::job).collect()
+    fn jobs_before_verify(&self) -> Vec<&'static str> {
+        [SETUP_JOB, SCAN_JOB].into_iter().chain(self.keeps_a_ledger().then_some(LOG_JOB)).collect()
     }
 
-    fn jobs_before_verify(&self) -> Vec<String> {
-        self.scan_jobs().into_iter().chain(self.keeps_a_ledger().then(|| "scanseal-log".into())).collect()
+    /// As the advice names them.
+    fn files_with_jobs(&self) -> &'static str {
+        let has_two = self.platform == Platform::Github && self.keeps_a_ledger();
+        if has_two { "both workflows" } else { self.platform.workflow_path() }
     }
 
     fn keeps_a_ledger(&self) -> bool {

@@ -6,7 +6,6 @@ use scanseal_schemas::verdict::CoverageSource;
 use scanseal_verifier::render::count;
 
 use super::exclusions::Kind;
-use super::scanner::UNKNOWN_COMMAND;
 use super::{Exclusions, Plan, Scanner, agent, quoted};
 
 const LINE_WIDTH: usize = 120;
@@ -105,10 +104,8 @@ fn key(key: Option<&PublicKey>) -> String {
 fn scanner(scanner: &Scanner) -> String {
     let mut text = format!("\n[[scanner]]\nname = {}\n", quoted(scanner.name()));
     if !scanner.is_known() {
-        text += &format!(
-            "# TO DO: give the command that `scanseal check` starts. The workflow's must then be the same.\n\
-             # command = [\"{UNKNOWN_COMMAND}\", \"{{scope}}\", \"{{sarif}}\"]\n"
-        );
+        text += "# TO DO: give the command that `scanseal check` starts, here and in CI.\n\
+                 # command = [\"PROGRAM\", \"{scope}\", \"{sarif}\"]\n";
     }
     text + &its_files(scanner) + &its_findings(scanner) + &its_proofs(scanner) + &its_savings(scanner)
 }

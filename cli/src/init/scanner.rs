@@ -8,9 +8,6 @@ use scanseal_schemas::policy::definition::{Definition, builtin, tool_name};
 use super::glob::literal;
 use super::survey::{File, Survey};
 
-/// No program has this name, so a workflow in which it was left cannot pass.
-pub(super) const UNKNOWN_COMMAND: &str = "REPLACE--COMMAND";
-
 pub(super) struct Scanner {
     pub(super) definition: Definition,
     /// Why `init` chose it, if the user did not.
@@ -35,11 +32,8 @@ impl Scanner {
                     && name.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c)),
                 "`{given}` cannot name a scanner; use letters, digits, `.`, `_`, `+` and `-`"
             );
-            match scanners.iter().find(|old| old.job() == new.job()) {
-                Some(old) => {
-                    ensure!(old.name() == name, "`{}` and `{given}` are too alike to name two jobs", old.name())
-                }
-                None => scanners.push(new),
+            if scanners.iter().all(|old| old.name() != name) {
+                scanners.push(new);
             }
         }
         Ok(scanners)
@@ -75,10 +69,6 @@ impl Scanner {
         Ok(self)
     }
 
-    pub(super) fn job(&self) -> String {
-        format!("scan-{}", self.name().replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
-    }
-
     pub(super) fn install(&self) -> Option<&str> {
         self.definition.install.as_deref()
     }
@@ -87,19 +77,4 @@ impl Scanner {
     pub(super) fn install_or_exit(&self) -> Option<String> {
         self.install().map(|line| if line.contains("&&") { format!("{{ {line}; }} || exit") } else { line.into() })
     }
-
-    /// The command as the action splits it, for a YAML block whose lines start with `indent` spaces.
-    pub(super) fn command_block(&self, indent: usize) -> String {
-        let words = match &self.definition.launch {
-            Some(launch) => launch.command.iter().map(|word| xargs_word(word)).collect::<Vec<_>>().join(" "),
-            None => format!("{UNKNOWN_COMMAND} {{scope}} {{sarif}}"),
-        };
-        words.lines().map(|line| format!("\n{:indent$}{line}", "")).fold("|-".into(), |block, line| block + &line)
-    }
-}
-
-/// Quotes as for a shell, but xargs takes a line break only outside quotes, after a backslash.
-fn xargs_word(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "{}/._=:+-".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''").replace('\n', "'\\\n'")) }
 }

@@ -13,6 +13,7 @@ use crate::lab::{DELETED, Done, Lab, fake};
 use crate::platform::{Site, yaml};
 
 const POLICY: &str = "repo/.scanseal/policy.toml";
+const SCAN: &str = "scanseal-scan";
 const WORKFLOW: &str = "repo/.github/workflows/scanseal.yml";
 
 fn repository(names: &[&str]) -> Lab {
@@ -199,10 +200,10 @@ fn each_built_in_scanner_is_written_as_recommended_and_with_no_command() {
 }
 
 #[test]
-fn a_failed_install_fails_its_step() {
+fn every_install_line_that_fails_ends_its_step() {
     for platform in ["github", "gitlab"] {
         let lab = repository(&[]);
-        for installer in ["pipx", "go", "npm", "gh", "curl"] {
+        for installer in ["pipx", "go", "npm", "curl"] {
             lab.write(format!("bin/{installer}"), "#!/bin/sh\nexit 42\n");
             fs::set_permissions(lab.path("bin").join(installer), fs::Permissions::from_mode(0o755)).unwrap();
         }
@@ -213,17 +214,17 @@ fn a_failed_install_fails_its_step() {
         }
         let advice = init(&lab, &format!("--platform {platform} {}", every_scanner())).succeeds().json();
         let workflow = yaml(&lab.read(format!("repo/{}", advice["written"][1].as_str().unwrap())));
-        for job in builtin::names().map(|name| format!("scan-{name}")) {
-            let step = &workflow["jobs"][&job]["steps"][0];
-            let (script, has_pipefail) = match platform {
-                "github" => (&step["run"], step["shell"] == "bash"),
-                _ => (workflow[&job]["before_script"].as_array().unwrap().last().unwrap(), true),
-            };
-            let options = if has_pipefail { "-eo pipefail -c" } else { "-e -c" };
+        let scripts: Vec<_> = match platform {
+            "github" => workflow["jobs"][SCAN]["steps"].as_array().unwrap().iter().map(|step| &step["run"]).collect(),
+            _ => workflow[SCAN]["before_script"].as_array().unwrap().iter().collect(),
+        };
+        for name in builtin::names() {
+            let line = Definition::named(name).install.unwrap();
+            let script = scripts.iter().filter_map(|script| script.as_str()).find(|script| script.contains(&line));
             let mut bash = lab.command("bash");
-            bash.env("PATH", lab.path("bin")).env("GITHUB_PATH", "path").args(options.split(' '));
-            let done = Done::of(bash.arg(format!("{}\necho went on", script.as_str().unwrap())));
-            assert!(done.code != Some(0) && done.stdout.is_empty(), "{job}: {done:?}");
+            bash.env("PATH", lab.path("bin")).env("GITHUB_PATH", "path").arg("-ec");
+            let done = Done::of(bash.arg(format!("{}\necho went on", script.unwrap())));
+            assert!(done.code == Some(42) && done.stdout.is_empty(), "{name}: {done:?}");
         }
     }
 }
@@ -245,7 +246,7 @@ fn it_says_what_is_left_to_do() {
     let lab = repository(&[]);
     let text = lab.scanseal("init --repo repo --scanner mytool").succeeds().stdout;
     for task in
-        ["No key is trusted", "REPLACE--OWNER", "replace REPLACE--COMMAND", "cannot be verified yet", "required"]
+        ["No key is trusted", "REPLACE--OWNER", "give it `command`", "cannot be verified yet", "scanseal doctor"]
     {
         assert!(text.contains(task), "{task}: {text}");
     }
@@ -279,24 +280,50 @@ fn it_says_who_can_read_the_ledger_and_offers_another_home() {
 }
 
 #[test]
-fn every_recipe_survives_yaml_and_word_splitting() {
-    let known: Vec<_> = builtin::names().map(Definition::named).collect();
-    let flags = every_scanner();
-    for platform in ["github", "gitlab"] {
-        let lab = repository(&[]);
-        let advice = init(&lab, &format!("--platform {platform} --scanner Semgrep-OSS {flags}")).succeeds().json();
-        let workflow = yaml(&lab.read(format!("repo/{}", advice["written"][1].as_str().unwrap())));
-        assert_eq!(Policy::parse(&lab.read(POLICY)).unwrap().scanners.len(), known.len());
-        for definition in &known {
-            let job = format!("scan-{}", definition.name());
-            let line = match platform {
-                "github" => &workflow["jobs"][job]["steps"][1]["with"]["command"],
-                _ => &workflow[job]["variables"]["SCANSEAL_COMMAND"]["value"],
-            };
-            lab.write("line", line.as_str().unwrap());
-            let words = Done::of(lab.command("sh").args(["-c", r"xargs printf '%s\0' <line"])).succeeds().stdout;
-            assert_eq!(words.split_terminator('\0').collect::<Vec<_>>(), definition.launch.as_ref().unwrap().command);
-        }
+fn it_names_every_setting_that_the_owner_must_change() {
+    let github = [
+        "environment `scanseal`",
+        "Settings > Actions > Policies",
+        "allows only some actions",
+        "set SCANSEAL_LEDGER in both workflows to own-public",
+        "`scanseal` required",
+        "code owner's review",
+    ];
+    let gitlab =
+        ["SCANSEAL_KEY", "Job token permissions", "17.3", "Auto-cancel", "must succeed", "pipeline execution policy"];
+    for (platform, settings) in [("github", github), ("gitlab", gitlab)] {
+        let tasks = init(&repository(&[]), &format!("--scanner ruff --platform {platform}")).succeeds().json();
+        let tasks = tasks["left_to_do"].to_string();
+        settings.iter().for_each(|setting| assert!(tasks.contains(setting), "{setting}: {tasks}"));
+    }
+}
+
+#[test]
+fn the_printed_event_policy_allows_just_the_events_of_the_workflow_that_was_written() {
+    let lab = repository(&[]);
+    let text = lab.scanseal("init --repo repo --scanner ruff").succeeds().stdout;
+    let line = text.lines().find(|line| line.contains("gh api")).unwrap();
+    let script = format!("gh() {{ echo \"$*\" >&2; cat; }}\n{line}");
+    let done = Done::of(lab.command("sh").args(["-c", &script])).succeeds();
+    assert!(done.stderr.starts_with("api repos/{owner}/{repo}/actions/policies -X POST"), "{done:?}");
+
+    let policy = done.json();
+    let [path] = &policy["conditions"]["workflow_path"]["include"].as_array().unwrap()[..] else { panic!("{policy}") };
+    let workflow = yaml(&lab.read(format!("repo/{}", path.as_str().unwrap())));
+    let events = workflow["on"].as_object().unwrap();
+    let allowed = policy["rules"][0]["parameters"]["allowed_events"].as_array().unwrap();
+    assert_eq!(allowed.len(), events.len());
+    assert!(allowed.iter().all(|event| events.contains_key(event.as_str().unwrap())), "{policy}");
+}
+
+#[test]
+fn a_scanner_that_is_named_twice_is_listed_and_installed_once() {
+    let lab = repository(&[]);
+    init(&lab, "--platform gitlab --scanner semgrep --scanner Semgrep-OSS --scanner ruff").succeeds();
+    assert_eq!(policy(&lab).scanners.len(), 2);
+    let jobs = lab.read("repo/.scanseal/gitlab-ci.yml");
+    for line in ["pipx install semgrep", "pipx install ruff", "apt-get install -qqy pipx"] {
+        assert_eq!(jobs.matches(line).count(), 1, "{line}");
     }
 }
 
@@ -313,7 +340,7 @@ fn an_ai_reviewer_gets_passes_a_line_for_its_model_and_its_api_key() {
         assert!(advice["left_to_do"].to_string().contains(key), "{name}");
 
         let text = lab.read(WORKFLOW);
-        let variable = &yaml(&text)["jobs"][format!("scan-{name}")]["steps"][1]["env"][key];
+        let variable = &yaml(&text)["jobs"][SCAN]["steps"][2]["env"][key];
         assert_eq!(*variable, format!("${{{{ secrets.{key} }}}}"));
         assert_eq!(text.matches(&format!("secrets.{key}")).count(), 1, "{name}");
 
@@ -367,12 +394,11 @@ fn bad_input_is_named_and_writes_nothing() {
     for (flags, cause) in [
         ("--platform gitlab", "choose one with --scanner"),
         ("--scanner bandit --shards 0", "1..=256"),
-        ("--scanner bandit --scanner ruff --shards 25 --platform gitlab", "give fewer --shards"),
+        ("--scanner bandit --shards 49 --platform gitlab", "give fewer --shards"),
         ("--scanner bandit --ledger-home mine", "or give own, own-public or none"),
         ("--scanner bandit --ledger-home git+https://token@git.example.invalid/a", "no credentials"),
         ("--scanner bandit --ledger-home s3://bucket/${{x}}", "would expand"),
         ("--scanner a:b", "cannot name a scanner"),
-        ("--scanner a.b --scanner a-b", "too alike"),
         ("--scanner bandit --trusted-key keys/scanseal.key", "this is a private key"),
         ("--scanner bandit --trusted-key absent", "could not use the key absent"),
         ("--scanner bandit --action acme/scanseal", "OWNER/REPO@REF"),

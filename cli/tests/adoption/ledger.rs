@@ -30,15 +30,6 @@ fn set_ledger_tip(site: &Site, commit: &str) {
     site.lab.git(&format!("--git-dir ../server/acme/app.git update-ref refs/scanseal/ledger {commit}"));
 }
 
-/// `more` is added to the end of the policy, in the scanner's table.
-fn drop_the_planted_faults(site: &Site, more: &str) {
-    site.lab.git("checkout -q main");
-    let policy = site.lab.read("repo/.scanseal/policy.toml");
-    let kept: Vec<_> =
-        policy.lines().filter(|line| !line.starts_with("canary") && !line.starts_with("probes")).collect();
-    site.push_base(&[(".scanseal/policy.toml", &format!("{}\n{more}", kept.join("\n")))]);
-}
-
 #[track_caller]
 fn succeeded(job: Job) -> Job {
     assert!(!job.failed, "{}", job.log);
@@ -55,12 +46,21 @@ fn only_the_job_with_no_scanner_writes_and_the_check_demands_that_it_did() {
     assert!(matches!(with_rights[..], [(name, _)] if name == "scanseal-log"));
 
     let mut run = Run::new(&site);
-    run.job("scan-bandit").is("pass");
+    run.job("scanseal-scan").is("pass");
     assert_eq!(site.ledger_tip(), "");
     run.lose("scanseal-log");
     run.job("scanseal").is("refused ledger.unlogged");
     run.gate().is("pass");
     assert_ne!(site.ledger_tip(), "");
+}
+
+#[test]
+fn a_log_job_that_could_not_get_the_evidence_fails() {
+    let site = Site::new("--scanner bandit");
+    let mut run = Run::new(&site);
+    let scan = run.job("scanseal-scan");
+    fs::remove_dir_all(run.artifact(&scan)).unwrap();
+    run.job("scanseal-log").is_error("could be downloaded");
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn on_gitlab_a_scan_job_never_logs_in_with_the_token_that_writes() {
     pipeline.variables.insert("SCANSEAL_LEDGER_TOKEN".into(), "writes".into());
     pipeline.variables.insert("CI_SERVER_TLS_CA_FILE".into(), "/private/ca.pem".into());
     for (job, login) in
-        [("scan-bandit", format!("gitlab-ci-token:{TOKEN}")), ("scanseal-log", "scanseal:writes".into())]
+        [("scanseal-scan", format!("gitlab-ci-token:{TOKEN}")), ("scanseal-log", "scanseal:writes".into())]
     {
         let log = succeeded(pipeline.job(job)).log;
         assert!(log.contains(&format!("Basic {}\n", BASE64_STANDARD.encode(login))), "{log}");
@@ -87,43 +87,41 @@ fn a_new_run_whose_scanner_misses_the_finding_does_not_clear_it() {
     let site = Site::new("--scanner bandit");
     site.push_head(BAD);
     // Nothing else may give away a scanner that finds nothing.
-    drop_the_planted_faults(&site, "");
+    site.drop_the_planted_faults("");
     let mut run = run_with_id(&site, 101);
-    run.job("scan-bandit").is("fail");
+    run.job("scanseal-scan").is("fail");
     run.gate().is("fail");
 
-    let fake = crate::lab::project("cli/tests/lab/scanner.sh");
-    site.program("bandit", &format!("exec sh '{}' name=bandit declare", fake.display()));
+    site.scanner_that_finds_nothing("bandit");
     let mut run = run_with_id(&site, 102);
-    run.job("scan-bandit").is("pass");
+    run.job("scanseal-scan").is("pass");
     run.gate().is("refused attempt.conflict");
 }
 
 #[test]
 fn a_later_push_reuses_the_scan_that_another_machine_logged() {
     let site = Site::new("--scanner bandit");
-    site.lab.git("checkout -q main");
-    site.push_base(&[(".scanseal/policy.toml", &(site.lab.read("repo/.scanseal/policy.toml") + "reuse = true\n"))]);
+    site.add_to_policy("reuse = true\n");
     let mut run = Run::new(&site);
-    run.job("scan-bandit").is("pass");
+    run.job("scanseal-scan").is("pass");
     run.gate().is("pass");
 
     site.push_head(&[("README.md", "Words.\n")]);
     site.scanner("bandit", "exit 70");
     let mut run = run_with_id(&site, 101);
-    run.job("scan-bandit").is("pass");
+    run.job("scanseal-scan").is("pass");
     run.gate().is("pass");
 }
 
 #[test]
 fn every_pass_is_logged_and_a_policy_that_names_the_log_is_met() {
     let site = Site::new("--scanner bandit");
-    drop_the_planted_faults(&site, "passes = 2\n[ledger]\norigin = 'acme/scans'\nkeys = ['ci']\n");
+    site.drop_the_planted_faults("passes = 2\n[ledger]\norigin = 'acme/scans'\nkeys = ['ci']\n");
     let fake = crate::lab::project("cli/tests/lab/scanner.sh");
     let one_file = r#"if grep -q a.py "$SCANSEAL_FILES"; then file=a.py; else file=b.py; fi"#;
     site.program("bandit", &format!("{one_file}\nexec sh '{}' name=bandit declare read=$file", fake.display()));
     let mut run = Run::new(&site);
-    run.job("scan-bandit").is("pass");
+    run.job("scanseal-scan").is("pass");
     assert!(succeeded(run.job("scanseal-log")).log.contains("Added 2 receipts to the log `acme/scans`"));
     run.job("scanseal").is("pass");
 }
@@ -143,13 +141,13 @@ fn a_public_repository_publishes_nothing_until_it_is_told_to() {
         let site = Site::new(&format!("--scanner bandit {flags}"));
         let mut run = Run::new(&site);
         run.context["github"]["event"]["repository"]["private"] = false.into();
-        run.job("scan-bandit");
+        run.job("scanseal-scan");
         check(&site, run.job("scanseal-log"), run.job("scanseal"));
 
         let site = Site::new(&format!("--scanner bandit --platform gitlab {flags}"));
         let mut pipeline = Pipeline::new(&site);
         pipeline.variables.insert("CI_PROJECT_VISIBILITY".into(), "public".into());
-        pipeline.job("scan-bandit");
+        pipeline.job("scanseal-scan");
         check(&site, pipeline.job("scanseal-log"), pipeline.job("scanseal"));
     }
 }
@@ -164,7 +162,7 @@ fn another_home_keeps_the_findings_out_of_the_repository() {
     assert!(!site.lab.read("repo/.github/workflows/scanseal.yml").contains(": write"));
     let mut run = Run::new(&site);
     run.context["github"]["event"]["repository"]["private"] = false.into();
-    run.job("scan-bandit").is("pass");
+    run.job("scanseal-scan").is("pass");
     run.gate().is("pass");
     assert!(site.ledger_tip().is_empty() && elsewhere.path("homes").exists());
     merge(&site);
@@ -178,11 +176,11 @@ fn on_github_the_audit_keeps_its_page_and_a_rollback_fails_every_later_one() {
     let mut audits = Run::scheduled(&site);
     site.program("gh", "");
     let mut run = Run::new(&site);
-    run.job("scan-bandit").is("pass");
+    run.job("scanseal-scan").is("pass");
     run.gate().is("pass");
     let earlier = site.ledger_tip();
     run.attempt = 2;
-    run.job("scan-bandit").is("pass");
+    run.job("scanseal-scan").is("pass");
     run.gate().is("pass");
     merge(&site);
 
@@ -215,10 +213,10 @@ fn on_github_the_audit_keeps_its_page_and_a_rollback_fails_every_later_one() {
 fn on_gitlab_the_audit_keeps_its_page_and_a_rollback_fails_every_later_one() {
     let site = Site::new("--scanner bandit --platform gitlab");
     let mut pipeline = Pipeline::new(&site);
-    pipeline.job("scan-bandit").is("pass");
+    pipeline.job("scanseal-scan").is("pass");
     pipeline.gate().is("pass");
     let earlier = site.ledger_tip();
-    pipeline.job("scan-bandit").is("pass");
+    pipeline.job("scanseal-scan").is("pass");
     pipeline.gate().is("pass");
     merge(&site);
 
@@ -249,7 +247,7 @@ fn an_audit_tells_a_ledger_that_has_not_started_from_one_that_is_gone() {
     audits.job("scanseal-audit").is_error("no scan has been logged yet");
 
     let mut pipeline = Pipeline::new(&site);
-    pipeline.job("scan-bandit").is("pass");
+    pipeline.job("scanseal-scan").is("pass");
     pipeline.gate().is("pass");
     audits.job("scanseal-audit").is_error("1 missing");
     site.lab.git("--git-dir ../server/acme/app.git update-ref -d refs/scanseal/ledger");
@@ -283,7 +281,7 @@ fn a_public_repositorys_audit_shows_no_finding_unless_its_ledger_is_public_too()
         let site = Site::new(&format!("--scanner bandit --ledger-home {home}"));
         site.push_head(BAD);
         let mut run = Run::new(&site);
-        run.job("scan-bandit").is("fail");
+        run.job("scanseal-scan").is("fail");
         succeeded(run.job("scanseal-log"));
         merge(&site);
         site.program("gh", "");
@@ -295,7 +293,7 @@ fn a_public_repositorys_audit_shows_no_finding_unless_its_ledger_is_public_too()
     let site = Site::new(&format!("--scanner bandit --platform gitlab --ledger-home {}", private("gitlab")));
     site.push_head(BAD);
     let mut pipeline = Pipeline::new(&site);
-    pipeline.job("scan-bandit").is("fail");
+    pipeline.job("scanseal-scan").is("fail");
     succeeded(pipeline.job("scanseal-log"));
     merge(&site);
     pipeline.schedule();

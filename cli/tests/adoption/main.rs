@@ -5,13 +5,18 @@
 mod lab;
 
 mod action;
+mod cancelling;
 mod context;
-mod docs;
+mod fetch;
 mod init;
 mod install;
 mod ledger;
+mod migrating;
 mod outputs;
 mod platform;
+mod recipes;
+mod released;
 mod scripts;
+mod setup;
 mod shards;
 mod template;

@@ -1,7 +1,5 @@
 //! The action's scripts on their own: what a whole workflow does not show.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::process::Command;
 
 use crate::lab::{Done, Lab, project};
@@ -23,10 +21,18 @@ fn bad_inputs_are_named() {
         let inputs = [("SCANSEAL_MODE", mode), ("SCANSEAL_SCANNER", scanner), ("SCANSEAL_ARTIFACT_IDS", ids)];
         Done::of(&mut script(&lab, "prepare", &inputs))
     };
-    prepare("check", "", "").is_error("the mode must be");
+    prepare("inspect", "", "").is_error("the mode must be");
     prepare("scan", "", "").is_error("the scanner's name");
     prepare("scan", "a\nwork=/", "").is_error("the scanner's name");
     prepare("verify", "", "1\nwork=/").is_error("must be numbers");
+    for (mode, name, value, cause) in [
+        ("check", "SCANSEAL_ALL", "yes", "true or false"),
+        ("verify", "SCANSEAL_ALL", "true", "only for the mode check"),
+        ("check", "SCANSEAL_COMMAND", "bandit .", "takes its commands from the policy"),
+        ("audit", "SCANSEAL_TARGET", "acme/other", "own repository"),
+    ] {
+        Done::of(&mut script(&lab, "prepare", &[("SCANSEAL_MODE", mode), (name, value)])).is_error(cause);
+    }
     for (given, kept) in [(", 12,\n, 34, ", "12,34"), (" , ", "")] {
         prepare("verify", "", given).succeeds();
         assert_eq!(assignments(&lab.read("output"))["artifact-ids"], kept);
@@ -50,42 +56,9 @@ fn a_command_is_split_into_words_and_never_expanded() {
 }
 
 #[test]
-fn the_token_goes_to_the_server_and_not_to_the_disk() {
-    let (lab, listener) = (Lab::empty(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    let server = std::thread::spawn(move || {
-        let mut stream = listener.accept().unwrap().0;
-        let lines = BufReader::new(&stream).lines().map(Result::unwrap);
-        let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-        stream.write_all(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n").unwrap();
-        request
-    });
-    let inputs = [
-        ("SCANSEAL_SERVER", &*url),
-        ("SCANSEAL_REPOSITORY", "acme/app"),
-        ("SCANSEAL_LOGIN", "user:secret"),
-        ("SCANSEAL_HEAD", &"1".repeat(40)),
-        ("SCANSEAL_BRANCH", "main"),
-    ];
-    let fetch = |name, value| Done::of(script(&lab, "fetch", &inputs).env(name, value));
-    fetch("SCANSEAL_HEAD", "--all").is_error("names no commit");
-    fetch("SCANSEAL_BRANCH", "a:refs/b").is_error("names no target branch");
-    fetch("SCANSEAL_BEFORE", "").is_error("could not fetch");
-    assert!(server.join().unwrap().contains(&"Authorization: Basic dXNlcjpzZWNyZXQ=".into()));
-    let stored = Done::of(lab.command("grep").args(["-rE", "secret|dXNlcjpzZWNyZXQ", "tmp"]));
-    assert_eq!(stored.code, Some(1), "{stored:?}");
-}
-
-#[test]
-fn scanseal_is_built_from_the_actions_checkout_only_if_it_is_absent() {
+fn a_scanseal_on_path_that_cannot_fetch_is_named_as_too_old() {
     let site = Site::new("--scanner bandit");
-    site.program("cargo", r#"echo "$(pwd -P) $*""#);
-    let path = format!("{}:/usr/bin:/bin", site.lab.path("bin").display());
-    let install =
-        || Done::of(script(&site.lab, "install", &[("PATH", &path)]).env("GITHUB_PATH", site.lab.path("path")));
-    assert_eq!(install().succeeds().stdout, "");
     std::fs::remove_file(site.lab.path("bin/scanseal")).unwrap();
-    let built = format!("{} install --locked --path cli --root", project("").canonicalize().unwrap().display());
-    assert!(install().succeeds().stdout.starts_with(&built));
-    assert_eq!(site.lab.read("path").trim(), site.lab.path("tmp/bin").to_str().unwrap());
+    site.program("scanseal", "exit 2");
+    Done::of(&mut script(&site.lab, "fetch", &[])).is_error("older than these scripts");
 }

@@ -6,7 +6,7 @@ use crate::platform::github::Run;
 use crate::platform::gitlab::Pipeline;
 use crate::platform::{Site, yaml};
 
-const SCAN: &str = "scan-bandit";
+const SCAN: &str = "scanseal-scan";
 
 /// Five files in the change, and three shards.
 fn site(flags: &str) -> Site {
@@ -69,29 +69,51 @@ fn on_github_a_finding_in_any_shard_fails_the_check_and_an_empty_shard_does_not(
 fn on_gitlab_each_shard_is_pinned_and_one_can_be_retried() {
     let site = site("--platform gitlab");
     let mut pipeline = Pipeline::new(&site);
-    pipeline.job("scan-bandit 1/3").is("pass");
-    pipeline.job("scan-bandit 3/3").is("pass");
-    pipeline.lose("scan-bandit 2/3");
+    pipeline.job("scanseal-scan 1/3").is("pass");
+    pipeline.job("scanseal-scan 3/3").is("pass");
+    pipeline.lose("scanseal-scan 2/3");
     pipeline.gate().is("refused coverage.missing");
     site.scanner("bandit", "exit 70");
-    pipeline.job("scan-bandit 2/3").is("refused");
+    pipeline.job("scanseal-scan 2/3").is("refused");
     pipeline.gate().is("refused scan.incomplete");
     site.scanner("bandit", "");
-    pipeline.job("scan-bandit 2/3").is("pass");
+    pipeline.job("scanseal-scan 2/3").is("pass");
     pipeline.gate().is("pass");
 
-    let current = pipeline.artifacts("scan-bandit 2/3");
+    let current = pipeline.artifacts("scanseal-scan 2/3");
     let earlier = site.lab.path("earlier");
     fs::rename(&current, &earlier).unwrap();
-    pipeline.job("scan-bandit 2/3").is("pass");
+    pipeline.job("scanseal-scan 2/3").is("pass");
     fs::remove_dir_all(&current).unwrap();
     fs::rename(earlier, current).unwrap();
     pipeline.gate().is("refused mismatch.receipt");
 }
 
 #[test]
-fn a_scanner_that_sees_the_whole_tree_keeps_one_job() {
-    let site = Site::new("--scanner bandit --scanner codeql --shards 2");
-    let jobs = &yaml(&site.lab.read("repo/.github/workflows/scanseal.yml"))["jobs"];
-    assert!(jobs[SCAN]["strategy"].is_object() && jobs["scan-codeql"]["strategy"].is_null());
+fn there_is_a_matrix_only_if_some_scanner_can_be_split() {
+    for (flags, has_matrix) in
+        [("--shards 2", false), ("--scanner bandit --shards 2", true), ("--scanner bandit", false)]
+    {
+        let site = Site::new(&format!("--scanner codeql {flags}"));
+        let jobs = &yaml(&site.lab.read("repo/.github/workflows/scanseal.yml"))["jobs"];
+        assert_eq!(jobs[SCAN]["strategy"].is_object(), has_matrix, "{flags}");
+    }
+}
+
+#[test]
+fn a_change_to_prose_passes_every_shard() {
+    let prose = |flags| {
+        let site = site(flags);
+        site.restart(&[("README.md", "Words.\n")]);
+        site
+    };
+    let site = prose("");
+    let mut run = Run::new(&site);
+    (1..=3).for_each(|number| run.shard(SCAN, number).is("not-applicable"));
+    run.gate().is("not-applicable");
+
+    let site = prose("--platform gitlab");
+    let mut pipeline = Pipeline::new(&site);
+    (1..=3).for_each(|number| pipeline.job(&format!("{SCAN} {number}/3")).is("not-applicable"));
+    pipeline.gate().is("not-applicable");
 }

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Job, Site, TOKEN, Variables, assignments, copy_files, entries, items, text_of, yaml};
+use super::{COPY, Job, Site, TOKEN, Variables, assignments, copy_files, entries, items, text_of, yaml};
 use crate::lab::project;
+
+const SETUP: &str = "scanseal-setup";
 
 pub(crate) struct Pipeline<'a> {
     site: &'a Site,
@@ -27,7 +29,8 @@ impl<'a> Pipeline<'a> {
     pub(crate) fn of(site: &'a Site, text: &str) -> Self {
         let own = yaml(text);
         let include = |key: &str| text_of(&own["include"][0][key]);
-        publish_scripts(site, &include("project"), &include("ref"));
+        assert_eq!(format!("server/{}.git", include("project")), COPY);
+        publish_scripts(site, &include("ref"));
         let mut configuration = yaml(&fs::read_to_string(project(&include("file")[1..])).unwrap());
         merge(&mut configuration, &own);
         let variables = json!({
@@ -59,7 +62,7 @@ impl<'a> Pipeline<'a> {
         self.site.lab.path(format!("artifacts/{job}"))
     }
 
-    /// A job whose machine was lost, so that it uploaded nothing.
+    /// A job that was cancelled or whose machine was lost, so that it uploaded nothing.
     pub(crate) fn lose(&mut self, name: &str) {
         let _ = fs::remove_dir_all(self.artifacts(name));
         self.finished.insert(name.into(), Job { failed: true, ..Job::default() });
@@ -76,6 +79,9 @@ impl<'a> Pipeline<'a> {
     #[track_caller]
     pub(crate) fn job(&mut self, name: &str) -> Job {
         let job = self.definition(name.split(' ').next().unwrap());
+        if items(&job["needs"]).any(|need| need == SETUP) && !self.finished.contains_key(SETUP) {
+            self.job(SETUP);
+        }
         let machine = self.site.machine();
         let work = machine.join("work");
         let mut predefined = Variables::new();
@@ -102,7 +108,7 @@ impl<'a> Pipeline<'a> {
         variables.insert("CI_JOB_ID".into(), self.next_job_id.to_string());
 
         let lines: Vec<_> = items(&job["before_script"]).chain(items(&job["script"])).map(text_of).collect();
-        let done = self.site.bash(&machine, &variables, &lines.join("\n"));
+        let done = self.site.bash(&machine, &variables, "-eo pipefail", &lines.join("\n"));
         let failed = done.code != Some(0);
         let dotenv = |file: &str| assignments(&fs::read_to_string(work.join(file)).unwrap_or_default());
         let verdict = dotenv("scanseal.env").remove("SCANSEAL_VERDICT").unwrap_or_default();
@@ -142,14 +148,10 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-/// Gives the server a copy of scanseal's scripts.
-fn publish_scripts(site: &Site, name: &str, branch: &str) {
-    let home = format!("server/{name}.git");
-    for folder in ["action", "gitlab"] {
-        copy_files(&project(folder), &site.lab.path(&home).join(folder));
-    }
+/// Commits what is in the server's copy of scanseal.
+fn publish_scripts(site: &Site, branch: &str) {
     for words in [&format!("init -q -b {branch}"), "add .", "commit -q --allow-empty -m Scripts"] {
-        site.lab.git(&format!("-C ../{home} {words}"));
+        site.lab.git(&format!("-C ../{COPY} {words}"));
     }
 }
 

@@ -8,6 +8,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{env, thread};
 
 use serde_json::Value;
 use yaml_rust2::{Yaml, YamlLoader};
@@ -15,6 +19,10 @@ use yaml_rust2::{Yaml, YamlLoader};
 use crate::lab::{CHANGE, Done, Lab, SCANSEAL, project};
 
 pub(crate) const TOKEN: &str = "made-up-job-token";
+/// The server's copy of scanseal's repository, which the placeholders of `init` name.
+pub(crate) const COPY: &str = "server/REPLACE--OWNER/scanseal.git";
+/// A step makes this file in its home folder to have its job cancelled.
+const CANCEL: &str = "cancel";
 pub(crate) type Variables = BTreeMap<String, String>;
 
 /// A server on which acme/app has adopted scanseal, and has pull request 7 open.
@@ -40,7 +48,40 @@ impl Site {
         }
         site.scanner("bandit", "");
         symlink(SCANSEAL, site.lab.path("bin/scanseal")).unwrap();
+        site.copy_scanseal();
         site
+    }
+
+    /// The copy has the real scripts, but neither the source nor a pin that would lead a test to a real server.
+    fn copy_scanseal(&self) {
+        let copy = self.lab.path(COPY);
+        for folder in ["action", "gitlab"] {
+            copy_files(&project(folder), &copy.join(folder));
+        }
+        let _ = fs::remove_dir_all(copy.join("action/prebuilt"));
+        fs::copy(project("action.yml"), copy.join("action.yml")).unwrap();
+        fs::write(copy.join("Cargo.toml"), "[workspace]\n").unwrap();
+    }
+
+    /// Adds text to the end of the base's policy, and so to its last scanner.
+    pub(crate) fn add_to_policy(&self, text: &str) {
+        self.lab.git("checkout -q main");
+        self.push_base(&[(".scanseal/policy.toml", &(self.lab.read("repo/.scanseal/policy.toml") + text))]);
+    }
+
+    /// Replaces the pull request with one that makes only this change.
+    pub(crate) fn restart(&self, files: &[(&str, &str)]) {
+        self.lab.git("checkout -q -B pr main");
+        self.push_head(files);
+    }
+
+    /// Takes the canary and the probes out of the base's policy, and adds `more` to its last scanner.
+    pub(crate) fn drop_the_planted_faults(&self, more: &str) {
+        self.lab.git("checkout -q main");
+        let policy = self.lab.read("repo/.scanseal/policy.toml");
+        let kept: Vec<_> =
+            policy.lines().filter(|line| !line.starts_with("canary") && !line.starts_with("probes")).collect();
+        self.push_base(&[(".scanseal/policy.toml", &format!("{}\n{more}", kept.join("\n")))]);
     }
 
     pub(crate) fn push_base(&self, files: &[(&str, &str)]) {
@@ -69,9 +110,7 @@ impl Site {
     }
 
     pub(crate) fn accept_unsigned_scans(&self) {
-        self.lab.git("checkout -q main");
-        let policy = self.lab.read("repo/.scanseal/policy.toml") + "accept_unsigned_scan = true\n";
-        self.push_base(&[(".scanseal/policy.toml", &policy)]);
+        self.add_to_policy("accept_unsigned_scan = true\n");
     }
 
     /// Puts a shell script on every job's `PATH`.
@@ -91,7 +130,18 @@ impl Site {
         );
     }
 
-    fn url(&self) -> String {
+    pub(crate) fn scanner_that_finds_nothing(&self, name: &str) {
+        self.program(name, &format!("exec sh '{}' name={name} declare", project("cli/tests/lab/scanner.sh").display()));
+    }
+
+    /// A scanner that writes its findings, has its job cancelled, and would then go on for ten minutes.
+    pub(crate) fn scanner_that_is_cancelled(&self, name: &str) {
+        self.scanner(name, "");
+        let scan = self.lab.read(format!("bin/{name}"));
+        self.program(name, &format!("(\n{scan})\ntouch ~/{CANCEL}\nexec sleep 600"));
+    }
+
+    pub(crate) fn url(&self) -> String {
         format!("file://{}", self.lab.path("server").display())
     }
 
@@ -102,15 +152,44 @@ impl Site {
         machine
     }
 
-    fn bash(&self, machine: &Path, variables: &Variables, script: &str) -> Done {
-        let path = format!("{}:{}", self.lab.path("bin").display(), std::env::var("PATH").unwrap());
+    /// The stand-in programs, and the machine's own but for any scanseal that is installed there.
+    pub(crate) fn path(&self) -> String {
+        let own = env::var_os("PATH").unwrap();
+        let others = env::split_paths(&own).filter(|folder| !folder.join("scanseal").exists());
+        env::join_paths([self.lab.path("bin")].into_iter().chain(others)).unwrap().into_string().unwrap()
+    }
+
+    /// `options` are bash's. To cancel a step, a runner interrupts the process that it started, and no other.
+    fn bash(&self, machine: &Path, variables: &Variables, options: &str, script: &str) -> Done {
         let mut bash = self.lab.command("bash");
         bash.current_dir(machine.join("work")).env("HOME", machine).env("TMPDIR", machine.join("tmp"));
         // The defaults that git 3.0 is to have.
         bash.env("GIT_DEFAULT_HASH", "sha256");
         fs::write(machine.join(".gitconfig"), "[safe]\nbareRepository = explicit\n").unwrap();
-        Done::of(bash.env("PATH", path).envs(variables).args(["-eo", "pipefail", "-c", script]))
+        bash.env("PATH", self.path()).envs(variables).args(options.split(' ')).args(["-c", script]);
+
+        let was_cancelled_before = is_cancelled(machine);
+        let child = bash.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let id = child.id().to_string();
+        let has_ended = AtomicBool::new(was_cancelled_before);
+        thread::scope(|threads| {
+            threads.spawn(|| {
+                while !has_ended.load(Ordering::Relaxed) {
+                    if is_cancelled(machine) {
+                        return drop(Command::new("sh").args(["-c", "kill -INT $0", &id]).status());
+                    }
+                    thread::sleep(Duration::from_millis(10));
+                }
+            });
+            let output = child.wait_with_output();
+            has_ended.store(true, Ordering::Relaxed);
+            output.unwrap().into()
+        })
     }
+}
+
+fn is_cancelled(machine: &Path) -> bool {
+    machine.join(CANCEL).exists()
 }
 
 /// How a job ended.
@@ -159,6 +238,15 @@ pub(crate) fn examples(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(project(page)).unwrap();
     let fence = format!("```{language}\n");
     text.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
+}
+
+/// The only such block that holds `text`.
+#[track_caller]
+pub(crate) fn example(page: &str, language: &str, text: &str) -> String {
+    let mut found = examples(page, language);
+    found.retain(|block| block.contains(text));
+    assert_eq!(found.len(), 1, "{page}: {text}");
+    found.remove(0)
 }
 
 /// Lines of `name=value`; the last of a name counts.
