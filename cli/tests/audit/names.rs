@@ -34,6 +34,42 @@ fn a_tag_does_not_lend_the_gate_another_policy() {
 }
 
 #[test]
+fn a_tag_may_have_a_branchs_full_name() {
+    let project = Project::new();
+    project.land(1, "");
+    project.git("tag refs/heads/main");
+    graded(&project.audit("--branch refs/heads/main"), "exact");
+    project.push(&[("src/x.py", "eval(input())\n")]);
+    graded(&project.audit("--branch refs/heads/main"), "exact missing");
+}
+
+#[test]
+fn a_branch_may_be_named_as_anothers_upstream() {
+    let project = Project::new();
+    project.land(1, "");
+    project.open(2, &["src/b.py"]);
+    project.git("branch -q --set-upstream-to main");
+    for base in ["@{u}", "pr2@{upstream}", "@{u}~0"] {
+        graded(&project.audit(&format!("--branch {base}")), "exact");
+        project.verify(&format!("--head pr2 --base {base}")).is("refused receipt.missing");
+    }
+}
+
+#[test]
+fn a_tag_does_not_stand_in_for_a_commits_short_id() {
+    let project = Project::new();
+    project.land(1, "");
+    let tip = project.push(&[("src/x.py", "eval(input())\n")]);
+    let short = &tip[..8];
+    project.git(&format!("tag {short} main"));
+    graded(&project.audit(&format!("--branch {short}")), "exact missing");
+    project.git(&format!("tag -f {short} main~1"));
+    project.audit(&format!("--branch {short}")).is_error("short id");
+    project.git("tag 20240101 main~1");
+    graded(&project.audit("--branch 20240101"), "exact");
+}
+
+#[test]
 fn a_former_names_block_ends_with_the_rename() {
     let project = Project::with_policy(
         "[[repository]]\nname = 'acme/old'\n[repository.scope]\nexclude = ['lib/**']\nallow_empty = ['excluded']",

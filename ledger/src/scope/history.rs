@@ -8,6 +8,8 @@ use super::{Error, Git};
 
 /// Reading this many commits on each side takes about as long as starting git to compare them.
 const MOST_STEPS: usize = 16;
+/// Git prints no shorter id. A shorter tag, such as `2024`, is the start of some commit's id by chance.
+const SHORTEST_ID: usize = 7;
 
 /// The commits that define a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,24 +64,46 @@ impl Git {
     #[doc(hidden)]
     pub fn unshadowed_commit(&self, revision: &str) -> Result<Commit, Error> {
         let name = revision.split(['~', '^']).next().unwrap_or_default();
-        let at = |name: String| Ok::<_, Error>(self.find_commit(&name)?.map(|commit| commit.revision.commit));
+        // `main@{upstream}` is only ever said of a branch, and git dies if it is asked that of a tag.
         if name.parse::<ObjectId>().is_err()
-            && let Some(tag) = at(format!("refs/tags/{name}"))?
-            && at(name.into())? == Some(tag)
+            && !name.contains("@{")
+            && let Some(tag) = self.commit_id(&format!("refs/tags/{name}"))?
+            && self.commit_id(name)? == Some(tag)
+            && let Some(what) = self.hidden_by_tag(name, tag)?
         {
-            let mut hides_a_branch = name.starts_with("refs/");
-            for branch in [format!("heads/{name}"), format!("remotes/{name}"), format!("remotes/{name}/HEAD")] {
-                hides_a_branch |= at(format!("refs/{branch}"))?.is_some_and(|tip| tip != tag);
-            }
-            if hides_a_branch {
-                let message = format!(
-                    "the tag `{name}` has a branch's name; delete it, or give the full name of the one you mean, which \
-                     starts with refs/heads/, refs/remotes/ or refs/tags/"
-                );
-                return Err(Error::Git { repo: self.dir().into(), message });
-            }
+            return Err(Error::Git { repo: self.dir().into(), message: format!("the tag `{name}` has {what}") });
         }
         self.commit(revision)
+    }
+
+    /// What else the name of a tag may have been meant for, and what to do about it.
+    fn hidden_by_tag(&self, name: &str, tag: ObjectId) -> Result<Option<&'static str>, Error> {
+        // A ref's full name wins over a tag of that name, which release jobs often make by mistake.
+        let mut hides_a_branch =
+            name.starts_with("refs/") && self.ask(&["show-ref", "--verify", "--quiet", name])?.is_none();
+        for branch in [format!("heads/{name}"), format!("remotes/{name}"), format!("remotes/{name}/HEAD")] {
+            hides_a_branch |= self.commit_id(&format!("refs/{branch}"))?.is_some_and(|tip| tip != tag);
+        }
+        if hides_a_branch {
+            return Ok(Some(
+                "a branch's name; delete it, or give the full name of the one you mean, which starts with refs/heads/, \
+                 refs/remotes/ or refs/tags/",
+            ));
+        }
+        if name.len() >= SHORTEST_ID && name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            for id in self.ask(&["rev-parse", &format!("--disambiguate={name}")])?.unwrap_or_default().lines() {
+                if self.commit_id(id)?.is_some_and(|commit| commit != tag) {
+                    return Ok(Some(
+                        "another commit's short id for a name; give the whole id, or put refs/tags/ first",
+                    ));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn commit_id(&self, name: &str) -> Result<Option<ObjectId>, Error> {
+        Ok(self.find_commit(name)?.map(|commit| commit.revision.commit))
     }
 
     /// A commit's first parent, or `None` for a root.
