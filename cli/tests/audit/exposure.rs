@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::lab::{DELETED, fake_table};
+use crate::lab::{DELETED, Done, fake_table};
 use crate::project::{POLICY, Project, codes, policy};
 
 fn text(first: &str, last: &str) -> String {
@@ -50,6 +50,32 @@ fn a_link_carries_no_edit_into_another_scan() {
 #[test]
 fn the_branch_may_edit_a_links_target_that_is_scanned_alike() {
     land("src/job.py", &[("src/link.py", "-> job.py")], "equivalent");
+}
+
+/// The change edits `job.json`, under the name `new_name`. Before the scan, `main` makes its own edit of that file.
+fn edit_data(new_name: &str, on_main: impl Fn(&Project)) -> Done {
+    let rules = format!("[scope]\nunassigned = 'refuse-code'\n{}", fake_table("lint", "paths = ['**/*.py']", "", ""));
+    let project = Project::with(&[(POLICY, &policy(&rules)), ("job.json", &plain())]);
+    project.open(1, &["src/a.py"]);
+    project.amend(1, &[("job.json", DELETED), (new_name, &edited())]);
+    project.git("checkout -q main");
+    on_main(&project);
+    project.check_change("--pr 1 --head pr1")
+}
+
+#[test]
+fn the_base_may_not_turn_edited_data_into_code() {
+    let make_executable = |project: &Project| {
+        project.git("update-index --chmod=+x job.json");
+        project.git("commit -q -m Change");
+    };
+    let start_with = |line| move |project: &Project| drop(project.push(&[("job.json", &text(line, ""))]));
+    for name in ["job.json", "moved.json"] {
+        for done in [edit_data(name, make_executable), edit_data(name, start_with("#!/bin/sh\n"))] {
+            assert_eq!(done.is("refused stale.base")["reasons"][0]["paths"], json!(["job.json"]));
+        }
+        edit_data(name, start_with("first = 1\n")).is("pass");
+    }
 }
 
 type Files<'a> = &'a [(&'a str, &'a str)];

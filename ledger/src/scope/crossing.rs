@@ -3,7 +3,9 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
+use std::io::Read;
 
+use scanseal_schemas::content::TraitFinder;
 use scanseal_schemas::manifest::Mode;
 use scanseal_schemas::{ObjectId, RepoPath};
 
@@ -16,12 +18,14 @@ use super::{Diff, Error, Git, Merger, Object, Rules};
 /// Past these, an edit is taken to reach every name that is left.
 const MOST_COMPARISONS: usize = 100_000;
 const MOST_MERGES: usize = 500;
+/// A byte-order mark and `#!`.
+const SCRIPT_MARK_BYTES: usize = 5;
 
 /// The paths because of which the base must be merged in before a scan.
 #[doc(hidden)]
 #[derive(Default)]
 pub struct Crossings {
-    /// The change's edits that the base moves or links to.
+    /// The change's edits that the base moves, links to or turns from data into code.
     pub of_the_change: BTreeSet<RepoPath>,
     /// The base's edits that the change moves or links to, and the change's links that the base redirects.
     pub of_the_base: BTreeSet<RepoPath>,
@@ -43,6 +47,14 @@ impl Crossings {
         // Nothing is left to scan of what the change deletes.
         of_the_change.retain(|path| change.diff.get(path).is_some_and(|(_, new)| new.is_some()));
         let mut of_the_base = search.carried(&branch, &change)?;
+        for path in search.made_code(&change, &branch)? {
+            let is_kept = change.diff.get(&path).is_some_and(|(_, new)| new.is_some());
+            if is_kept {
+                of_the_change.insert(path)
+            } else {
+                of_the_base.insert(path)
+            };
+        }
         for (link, target) in change.links {
             if target != resolve(git, &|path| git.lookup(head, path), &link)?.map(|(path, _)| path) {
                 of_the_base.insert(link);
@@ -90,6 +102,10 @@ impl Side {
 
 fn content(object: Option<Object>) -> Option<ObjectId> {
     object.filter(|object| object.mode.is_file()).map(|object| object.id)
+}
+
+fn is_executable(object: Option<Object>) -> bool {
+    object.is_some_and(|object| object.mode == Mode::EXECUTABLE)
 }
 
 struct Search<'a> {
@@ -142,6 +158,39 @@ impl Search<'_> {
             carried.extend((is_linked || is_moved).then(|| path.clone()));
         }
         Ok(carried)
+    }
+
+    /// The files that the base has made programs, and that the change edits as data or may have renamed to data.
+    fn made_code(&mut self, change: &Side, branch: &Side) -> Result<Vec<RepoPath>, Error> {
+        let rules = self.rules;
+        let is_data = |path: &RepoPath| rules.demand(path).is_taken_for_data;
+        let added_data =
+            LazyCell::new(|| Vec::from_iter(change.added().filter(|(path, _)| is_data(path)).map(|(_, blob)| blob)));
+        let mut paths = Vec::new();
+        for (path, (old, theirs)) in branch.diff.iter() {
+            let Some((_, ours)) = change.diff.get(path).filter(|&(_, ours)| ours != theirs) else { continue };
+            let (Some(before), Some(after)) = (content(old), content(theirs)) else { continue };
+            let is_moved = content(ours).is_none();
+            let involves_data = if is_moved { !added_data.is_empty() } else { is_data(path) };
+            if involves_data
+                && ((is_executable(theirs) && !is_executable(old))
+                    || (self.is_script(after)? && !self.is_script(before)?))
+                && (!is_moved || self.may_merge_into(before, after, added_data.iter().copied())?)
+            {
+                paths.push(path.clone());
+            }
+        }
+        Ok(paths)
+    }
+
+    fn is_script(&self, blob: ObjectId) -> Result<bool, Error> {
+        let mut finder = TraitFinder::default();
+        self.git.for_each_blob(&[blob], |_, _, content| {
+            // A blob that breaks off is reported when git's answer is read to its end.
+            finder.update(&Vec::from_iter(Read::bytes(content).map_while(Result::ok).take(SCRIPT_MARK_BYTES)));
+            Ok(())
+        })?;
+        Ok(finder.finish().is_script)
     }
 
     /// The folders with which a new file may move. If the nearest was only emptied, git goes by the next.

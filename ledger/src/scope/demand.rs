@@ -10,6 +10,8 @@ pub(super) struct Demand {
     /// The listed scanners that must cover it, by position.
     scanners: Vec<usize>,
     may_land_unscanned: bool,
+    /// It lands unscanned only for as long as it is neither executable nor a script.
+    pub(super) is_taken_for_data: bool,
     /// The policy or a scanner's configuration, which the verdict names for a person to review.
     is_settings: bool,
     /// What scanners tell its language by.
@@ -63,6 +65,7 @@ impl Rules<'_> {
             && kinds::holds_only_data(path);
         Demand {
             may_land_unscanned: scanners.is_empty() && (exclusion.is_some() || is_tolerated_data),
+            is_taken_for_data: scanners.is_empty() && exclusion.is_none() && is_tolerated_data,
             is_settings: matches!(exclusion.as_deref(), Some(rule::POLICY | rule::SCANNER_CONFIGURATION)),
             scanners,
             kind: kind_of(path),
