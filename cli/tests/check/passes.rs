@@ -1,5 +1,7 @@
 //! A scanner that is sent back for the files that it skipped.
 
+use scanseal_schemas::Sha256;
+
 use crate::lab::Done;
 use crate::pushes::{LOG, Pushes, SIGNED, THREE};
 use crate::support::{BLOCKED, lab, lint_after, paths};
@@ -87,6 +89,18 @@ fn leaving_out_a_later_pass_does_not_hide_its_finding_from_the_ledger() {
         let lenient = pushes.policy(&lint_after(&format!("{LOG}\n{LAZY}"), "min_coverage = 0.5"));
         pushes.verify(&format!("evidence {lenient} {run} --ledger ledger.redb")).is("refused attempt.conflict");
     }
+}
+
+#[test]
+fn a_home_that_loses_the_observations_of_a_later_pass_does_not_hide_its_finding() {
+    let pushes = lazy("passes = 2", &[("a.py", "a = 1\n"), ("b.py", "eval(x)\n")]);
+    let context = format!("--run-id none --attempt none --ledger-url file://{}", pushes.path("home").display());
+    pushes.check_change(&format!("{SIGNED} {context} --out evidence")).is(BLOCKED);
+    let lost = Sha256::of(pushes.read("evidence/lint/pass-2/observations.json").as_bytes()).to_string();
+    std::fs::remove_file(pushes.path(format!("home/files/{}/{}/{lost}.0", &lost[..2], &lost[2..4]))).unwrap();
+    std::fs::remove_dir_all(pushes.path("evidence/lint/pass-2")).unwrap();
+    let lenient = pushes.policy(&lint_after(&format!("{LOG}\n{LAZY}"), "min_coverage = 0.5"));
+    pushes.verify(&format!("evidence {lenient} {context}")).is("refused ledger.corrupt");
 }
 
 #[test]

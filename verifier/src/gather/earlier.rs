@@ -35,8 +35,11 @@ impl Gatherer<'_> {
         let Some(history) = self.history else { return Ok(Vec::new()) };
         let entries = history.with_findings(receipt, &scan.manifest, |path| scan.observed.answers_for(path))?;
         let began_at = scan.observed.share.as_ref().map(|share| share.began_at);
-        let is_another_pass =
-            |other: &Authentic| history.share_of(other.receipt()).map(|share| share.began_at) == began_at;
+        // Losing a scan's observations must not make it a stranger. It is kept, and the loss is reported below.
+        let may_be_another_pass = |other: &Authentic| {
+            let observed = BoundFiles::of(other.receipt(), &history.ledger.contents()).observed();
+            observed.is_none_or(|observed| observed.share.map(|share| share.began_at) == began_at)
+        };
         let mut others = Vec::new();
         for entry in entries.iter().filter(|entry| entry.digest != digest && entry.scanner == receipt.scanner.name) {
             // Another shard or pass may end later, and leaving out its evidence must not hide what it found.
@@ -44,7 +47,7 @@ impl Gatherer<'_> {
             if entry.ended_at <= receipt.ended_at || is_of_this_run {
                 others.extend(self.authenticate(entry, history)?);
             } else if began_at.is_some() && entry.head == receipt.change.head.commit {
-                others.extend(self.authenticate(entry, history)?.filter(is_another_pass));
+                others.extend(self.authenticate(entry, history)?.filter(may_be_another_pass));
             }
         }
         history.fetch_findings(others.iter().map(Authentic::receipt))?;
