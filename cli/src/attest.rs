@@ -63,8 +63,7 @@ impl Args {
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     // A slip such as `--out ledger.redb` must not cost the ledger or a key.
     let is_replaceable = |old: fs::Metadata| {
-        let is_a_bundle = || fs::read(path).is_ok_and(|bytes| Bundle::parse(bytes).is_ok());
-        old.is_file() && (old.len() == 0 || (old.len() <= LARGEST_SUMMARY && is_a_bundle()))
+        old.is_file() && (old.len() == 0 || (old.len() <= LARGEST_SUMMARY && fs::read(path).is_ok_and(is_a_summary)))
     };
     if !fs::metadata(path).map_or(true, is_replaceable) {
         return Err(io::Error::other("it exists and is not a summary; give --out another name"));
@@ -74,6 +73,13 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
     file.write_all(content)?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// A receipt is a bundle too.
+fn is_a_summary(bytes: Vec<u8>) -> bool {
+    let statement = |bundle: Bundle| serde_json::from_slice::<serde_json::Value>(bundle.unverified_payload()).ok();
+    let statement = Bundle::parse(bytes).ok().and_then(statement).unwrap_or_default();
+    statement["predicateType"].as_str().is_some_and(|kind| kind.starts_with("https://slsa.dev/verification_summary/"))
 }
 
 fn uri(text: &str) -> Result<String, &'static str> {

@@ -92,7 +92,9 @@ fn mistakes_are_errors_and_write_nothing() {
 fn a_summary_replaces_only_a_summary() {
     let lab = Lab::new();
     land(&lab);
-    for input in ["ledger.redb", "keys/scanseal.key"] {
+    let receipt = fs::read(project("testdata/golden/v1/evidence/fake/receipt.sigstore.json")).unwrap();
+    lab.write("receipt.json", receipt);
+    for input in ["ledger.redb", "keys/scanseal.key", "receipt.json"] {
         let before = fs::read(lab.path(input)).unwrap();
         lab.scanseal(&attest(KEY).replace("summary.json", input)).is_error("is not a summary");
         assert!(fs::read(lab.path(input)).unwrap() == before);
