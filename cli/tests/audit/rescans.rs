@@ -1,7 +1,7 @@
 //! Which pass answers a finding in another scan of the same change.
 
 use crate::lab::fake_table;
-use crate::project::{POLICY, Project, codes, policy};
+use crate::project::{POLICY, Project, codes, graded, policy};
 
 const BUG: &str = "finding=error:src/a.py";
 
@@ -22,6 +22,26 @@ fn another_branch_at_an_old_commit_does_not_lend_its_settings() {
     project.check_with(1, "--base old", "");
     project.squash(1);
     assert_eq!(codes(&project.is_graded("non-passing")["landings"][0]["reasons"]), ["mismatch.scope"]);
+}
+
+#[test]
+fn a_scan_against_the_tip_of_its_day_counts_after_the_branch_is_renamed() {
+    for (is_in_the_future, grade) in [(false, "equivalent"), (true, "non-passing")] {
+        let rules = policy("[[scanner]]\nname = 'fake'\nconfiguration = ['lint.cfg']");
+        let project = Project::with(&[(POLICY, &rules), ("lint.cfg", "lax\n")]);
+        project.open(1, &["src/a.py"]);
+        project.check(1, "");
+        // Git keeps whole seconds.
+        std::thread::sleep(std::time::Duration::from_millis(1100));
+        project.push(&[("lint.cfg", "strict\n")]);
+        if is_in_the_future {
+            project.git_at("2099-01-01", "commit -q --amend --no-edit");
+        }
+        project.git("tag -f start");
+        project.squash(1);
+        project.git("branch -m main trunk");
+        graded(&project.audit("--branch trunk"), grade);
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use scanseal_ledger::scope::{Diff, Git, Merger, Revisions, Rules, Scope};
 use scanseal_schemas::audit::{FullLanding, Grade};
 use scanseal_schemas::receipt::{Repository, Revision};
@@ -81,7 +82,8 @@ impl Landed<'_> {
             like_change: &|change_set| Some(&self.comparisons?.get(&change_set)?.scanned),
             // Anyone can start another branch at an old commit of this one, for the settings of that time.
             was_against_the_branch: &|scan| {
-                Ok(self.branch.once_was(scan.receipt().change.base) && self.is_target_of(scan)?)
+                Ok(self.branch.once_was(scan.receipt().change.base)
+                    && (self.is_target_of(scan)? || self.had_the_tip_for_a_base(scan)?))
             },
         };
         let gatherer = Gatherer { case: &case, trust: &self.day.trust, history: Some(self.history) };
@@ -124,6 +126,22 @@ impl Landed<'_> {
         let receipt = authentic.receipt();
         let was_rebased = self.is_known_to_follow(authentic) && !self.branch.once_was(receipt.change.head.commit);
         self.target.is_of(receipt, self.after().commit, was_rebased)
+    }
+
+    /// Whether the branch was still at a scan's base when the scan began. The name of its target then plays no part.
+    fn had_the_tip_for_a_base(&self, authentic: &Authentic) -> Result<bool> {
+        let (receipt, now) = (authentic.receipt(), Timestamp::now());
+        let Some(mut name) = self.before().map(|before| before.commit.to_string()) else { return Ok(false) };
+        while let Some(commit) = self.git.find_commit(&name)? {
+            if commit.revision.commit == receipt.change.base {
+                return Ok(true);
+            }
+            if commit.committed_at <= receipt.started_at || commit.committed_at > now {
+                break;
+            }
+            name = format!("{}^1", commit.revision.commit);
+        }
+        Ok(false)
     }
 
     /// Whether the branch had a commit before this landing.
