@@ -155,3 +155,45 @@ fn every_result_is_still_given() {
     }
     assert!(all.is_empty(), "{}", all.join("\n"));
 }
+
+/// Its advice is for people and its versions move on, so only the fields and their types are compared.
+#[test]
+fn init_still_gives_every_field() {
+    fn shape(value: &Value) -> Value {
+        match value {
+            Value::Object(fields) => fields.iter().map(|(key, value)| (key.clone(), shape(value))).collect(),
+            Value::Array(items) => items.iter().take(1).map(shape).collect(),
+            Value::String(_) => "text".into(),
+            Value::Number(_) => 0.into(),
+            Value::Bool(_) => true.into(),
+            Value::Null => Value::Null,
+        }
+    }
+    let lab = lab();
+    lab.git("rm -qr .scanseal");
+    let then: Value =
+        serde_json::from_slice(&fs::read(project("testdata/golden/init-v1/result.json")).unwrap()).unwrap();
+    let now = lab.scanseal("init --repo repo --scanner bandit --platform github --format json").succeeds().json();
+    assert_eq!((&now["schema"], &now["platform"]), (&then["schema"], &then["platform"]));
+    assert_eq!(breaks(&shape(&then), &shape(&now), "init"), [""; 0]);
+}
+
+#[test]
+fn a_saved_context_is_still_written_and_signed_from() {
+    let lab = lab();
+    Done::of(&mut lab.in_context(&format!("scope --out work --attempt none {CHANGE} {}", lab.policy("")), &[]))
+        .succeeds();
+    let now: Value = serde_json::from_str(&lab.read("work/context.json")).unwrap();
+    let mut then: Value =
+        serde_json::from_slice(&fs::read(project("testdata/golden/work-v1/context.json")).unwrap()).unwrap();
+    for of_this_lab in ["/created_at", "/context/repo", "/context/policy"] {
+        *then.pointer_mut(of_this_lab).unwrap() = now.pointer(of_this_lab).unwrap().clone();
+    }
+    assert_eq!(breaks(&then, &now, "context"), [""; 0]);
+
+    lab.write("work/context.json", then.to_string());
+    let mut scanner = lab.command("sh");
+    scanner.args(&fake("declare")[1..]).env("SCANSEAL_SCOPE", lab.path("work/tree"));
+    Done::of(scanner.env("SCANSEAL_SARIF", lab.path("work.sarif"))).succeeds();
+    crate::sign::sign(&lab, "work", "--exit-code 0").is("pass");
+}
