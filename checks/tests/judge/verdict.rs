@@ -74,7 +74,8 @@ fn a_receipt_that_is_given_twice_counts_once() {
 
 #[test]
 fn wrong_evidence_outranks_a_finding_then_an_outage_then_weak_evidence() {
-    let faults: [(fn(&mut Facts), &str); 4] = [
+    type Fault = fn(&mut Facts);
+    let faults: [(Fault, &str); 4] = [
         (|facts| scan_of(facts).scanner.rule.require_isolation = true, "refused isolation.required"),
         (
             |facts| facts.receipts[0].receipt.tries[0].outcome = Outcome::Timeout,
