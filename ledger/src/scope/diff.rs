@@ -14,7 +14,11 @@ const MOST_ENTRIES: usize = 50 * limits::CHANGED_FILES;
 
 /// Each changed path with what it was and what it is. Renames are a deletion and an addition.
 #[derive(Clone, Debug, Default)]
-pub struct Diff(pub(super) BTreeMap<RepoPath, (Option<Object>, Option<Object>)>);
+pub struct Diff(
+    pub(super) BTreeMap<RepoPath, (Option<Object>, Option<Object>)>,
+    /// The two trees, if this is known to be the whole of their difference.
+    Option<[ObjectId; 2]>,
+);
 
 impl Diff {
     /// Whether nothing changed.
@@ -48,8 +52,15 @@ impl Diff {
         hasher.finish()
     }
 
+    /// The two trees that were compared, if no link differs between them.
+    pub(super) fn trees_with_the_same_links(&self) -> Option<[ObjectId; 2]> {
+        let mut objects = self.0.values().flat_map(|&(old, new)| [old, new]).flatten();
+        self.1.filter(|_| objects.all(|object| object.mode != Mode::SYMLINK))
+    }
+
     /// Makes this the difference across `earlier` and then itself.
     pub fn extend_back(&mut self, earlier: &Diff) {
+        self.1 = None;
         for (path, &(old, middle)) in &earlier.0 {
             let new = self.0.remove(path).map_or(middle, |(_, new)| new);
             if old != new {
@@ -68,7 +79,7 @@ impl Diff {
         let edits = changed.map(|entry| {
             (entry.path.clone(), (object(entry.old_mode, entry.old_blob), object(entry.mode, entry.blob)))
         });
-        Self(edits.collect())
+        Self(edits.collect(), None)
     }
 
     /// What a path was and what it is, if it changed.
@@ -81,7 +92,8 @@ impl Diff {
     }
 
     pub fn without(&self, paths: &BTreeSet<RepoPath>) -> Self {
-        Self(self.iter().filter(|(path, _)| !paths.contains(*path)).map(|(path, edit)| (path.clone(), edit)).collect())
+        let kept = self.iter().filter(|(path, _)| !paths.contains(*path));
+        Self(kept.map(|(path, edit)| (path.clone(), edit)).collect(), None)
     }
 }
 
@@ -90,7 +102,7 @@ type Visit<'a> = dyn FnMut(RepoPath, Option<Object>, Option<Object>) -> Result<(
 impl Git {
     /// What changed from one tree, or from nothing, to another.
     pub fn diff(&self, old: Option<ObjectId>, new: ObjectId) -> Result<Diff, Error> {
-        let mut diff = Diff::default();
+        let mut diff = Diff(BTreeMap::new(), old.map(|old| [old, new]));
         self.compare(old, Some(new), b"", &mut 0, &mut |path, old, new| {
             diff.0.insert(path, (old, new));
             if diff.0.len() > limits::CHANGED_FILES { Err(Error::TooManyFiles) } else { Ok(()) }

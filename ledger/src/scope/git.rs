@@ -5,20 +5,24 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use scanseal_schemas::ObjectId;
 
 use super::Error;
 use super::content::Hashed;
+use super::link_search::LinkCache;
 use super::tree::TreeCache;
 
 /// Requests that fit in the smallest pipe, so that writing them never waits for git.
 const REQUESTS_AT_ONCE: usize = 60;
+/// git makes three writes for each answer unless it may buffer them. From here on, that costs more than another git.
+const MANY_OBJECTS: usize = 500;
 
 /// A git repository, read without attributes, filters, replace refs, grafts or the network.
 pub struct Git {
-    place: GitPlace,
+    pub(super) place: GitPlace,
     batch: RefCell<Batch>,
     pub(super) trees: RefCell<TreeCache>,
     pub(super) hashed: RefCell<HashMap<ObjectId, Hashed>>,
@@ -30,11 +34,13 @@ pub struct GitPlace {
     pub(super) dir: PathBuf,
     /// A folder of further objects, which names the repository's own as its alternate.
     pub(super) objects: Option<PathBuf>,
+    /// Shared, since finding the links takes a reading of every folder.
+    pub(super) links: Arc<Mutex<LinkCache>>,
 }
 
 struct Batch {
     child: Child,
-    requests: ChildStdin,
+    requests: Option<ChildStdin>,
     answers: BufReader<ChildStdout>,
     complaints: Option<JoinHandle<Vec<u8>>>,
     /// Set while an answer is unread. After an error, later answers would belong to earlier requests.
@@ -43,9 +49,14 @@ struct Batch {
 
 impl GitPlace {
     pub fn open(&self) -> Result<Git, Error> {
+        self.open_with(&[])
+    }
+
+    fn open_with(&self, flags: &[&str]) -> Result<Git, Error> {
         let mut command = self.command();
-        let mut child = command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).spawn().map_err(Error::Spawn)?;
-        let (Some(requests), Some(answers), Some(mut errors)) =
+        command.args(["cat-file", "--batch"]).args(flags);
+        let mut child = command.stdin(Stdio::piped()).spawn().map_err(Error::Spawn)?;
+        let (requests @ Some(_), Some(answers), Some(mut errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             unreachable!("all three streams are piped")
@@ -79,7 +90,7 @@ impl GitPlace {
 impl Git {
     /// Starts git in `dir`. Whether that is a repository shows at the first read.
     pub fn open(dir: &Path) -> Result<Self, Error> {
-        GitPlace { dir: dir.into(), objects: None }.open()
+        GitPlace { dir: dir.into(), objects: None, links: Arc::default() }.open()
     }
 
     #[doc(hidden)]
@@ -101,20 +112,44 @@ impl Git {
     /// A blob's content, or `None` if it has more than `limit` bytes.
     pub fn blob(&self, id: ObjectId, limit: u64) -> Result<Option<Vec<u8>>, Error> {
         let mut content = None;
-        self.for_each_blob(&[id], |_, size, reader| {
-            if size <= limit {
-                let bytes = content.insert(Vec::with_capacity(size as usize));
-                reader.read_to_end(bytes).map_err(|error| self.failure(error.to_string()))?;
-            }
+        self.for_each_whole(&[id], "blob", limit, |_, bytes| {
+            content = bytes;
             Ok(())
         })?;
         Ok(content)
+    }
+
+    /// Gives `visit` each object's content, or `None` for one of more than `limit` bytes.
+    pub(super) fn for_each_whole(
+        &self,
+        ids: &[ObjectId],
+        kind: &str,
+        limit: u64,
+        mut visit: impl FnMut(ObjectId, Option<Vec<u8>>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let read = |position: usize, size: u64, reader: &mut dyn BufRead| {
+            let mut content = (size <= limit).then(|| Vec::with_capacity(size.min(1 << 24) as usize));
+            if let Some(bytes) = &mut content {
+                reader.read_to_end(bytes).map_err(|error| self.failure(error.to_string()))?;
+            }
+            visit(ids[position], content)
+        };
+        if ids.len() < MANY_OBJECTS { self.for_each(ids, kind, read) } else { self.for_each_buffered(ids, kind, read) }
     }
 
     /// Streams blobs, giving `visit` each one's position in `ids` and its size.
     pub(super) fn for_each_blob(
         &self,
         ids: &[ObjectId],
+        visit: impl FnMut(usize, u64, &mut dyn BufRead) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.for_each(ids, "blob", visit)
+    }
+
+    fn for_each(
+        &self,
+        ids: &[ObjectId],
+        kind: &str,
         mut visit: impl FnMut(usize, u64, &mut dyn BufRead) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let batch = &mut *self.batch.borrow_mut();
@@ -122,13 +157,30 @@ impl Git {
             self.request(batch, &ids.iter().map(|id| format!("{id}\n")).collect::<String>())?;
             let mut missing = None;
             for (position, &id) in ids.iter().enumerate() {
-                match self.answer(batch, "blob", |size, body| visit(round * REQUESTS_AT_ONCE + position, size, body))? {
+                match self.answer(batch, kind, |size, body| visit(round * REQUESTS_AT_ONCE + position, size, body))? {
                     Some(_) => {}
                     None => missing = Some(id),
                 }
             }
             batch.out_of_step = false;
             missing.map_or(Ok(()), |id| Err(Error::MissingObject(id)))?;
+        }
+        Ok(())
+    }
+
+    /// A git that buffers gives its last answers only at the end of its input, so it serves one list.
+    fn for_each_buffered(
+        &self,
+        ids: &[ObjectId],
+        kind: &str,
+        mut visit: impl FnMut(usize, u64, &mut dyn BufRead) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut batch = self.place.open_with(&["--buffer"])?.batch.into_inner();
+        let (requests, lines) = (batch.requests.take(), String::from_iter(ids.iter().map(|id| format!("{id}\n"))));
+        // A failed write shows as a missing answer.
+        thread::spawn(move || requests.map(|mut requests| requests.write_all(lines.as_bytes())));
+        for (position, &id) in ids.iter().enumerate() {
+            self.answer(&mut batch, kind, |size, body| visit(position, size, body))?.ok_or(Error::MissingObject(id))?;
         }
         Ok(())
     }
@@ -175,7 +227,8 @@ impl Git {
         if std::mem::replace(&mut batch.out_of_step, true) {
             return Err(self.failure("an earlier read failed".into()));
         }
-        batch.requests.write_all(lines.as_bytes()).map_err(|_| self.died(batch))
+        let written = batch.requests.as_mut().and_then(|requests| requests.write_all(lines.as_bytes()).ok());
+        written.ok_or_else(|| self.died(batch))
     }
 
     fn answer(

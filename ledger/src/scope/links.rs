@@ -106,6 +106,12 @@ pub(super) fn below(folder: &RepoPath, inner: &RepoPath) -> RepoPath {
     }
 }
 
+/// Whether a path is this folder, or lies below it.
+pub(super) fn holds(folder: &RepoPath, path: &RepoPath) -> bool {
+    let rest = path.as_bytes().strip_prefix(folder.as_bytes());
+    folder.as_bytes().is_empty() || matches!(rest, Some([] | [b'/', ..]))
+}
+
 /// What a path is in a tree, or would be after a merge.
 pub(super) type Lookup<'a> = &'a dyn Fn(&RepoPath) -> Result<Option<Object>, Error>;
 

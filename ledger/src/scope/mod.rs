@@ -12,6 +12,7 @@ mod diff;
 mod git;
 mod history;
 mod lines;
+mod link_map;
 mod link_search;
 mod links;
 mod merge;

@@ -11,6 +11,13 @@ use super::aliases::{self, Alias};
 use super::links::{Exposed, Links};
 use super::{Diff, Error, Git, Object, Rules, class_of};
 
+/// Prose is often linked to under these names, which have no ending that shows what they hold.
+#[rustfmt::skip]
+const NAMES_FOR_PROSE: [&str; 16] = [
+    ".clinerules", ".cursorrules", ".goosehints", ".roorules", ".rules", ".windsurfrules", "authors", "changelog",
+    "changes", "contributing", "contributors", "history", "llms.txt", "news", "readme", "readme.txt",
+];
+
 /// Every change, and whatever a symlink turns into code.
 pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> Result<Vec<Entry>, Error> {
     let mut entries = BTreeMap::new();
@@ -31,7 +38,7 @@ pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> 
     for (link, _) in diff.0.iter().filter(|(path, (_, new))| new.is_some_and(|new| is_link(path, new))) {
         links.exposed_by(link)?.into_iter().try_for_each(|exposed| selection.expose(link, exposed, Shown::Newly))?;
     }
-    let aliases = if rules.uses_definitions() { aliases::of(git, diff, head)? } else { Vec::new() };
+    let aliases = if rules.uses_definitions() { aliases::of(git, diff, head, rules)? } else { Vec::new() };
     for alias in aliases {
         let (files, shown) = match alias.is_new {
             true => (links.exposed_as(&alias.name, alias.path, alias.target)?, Shown::Newly),
@@ -60,9 +67,10 @@ struct Selection<'a> {
 
 impl Selection<'_> {
     fn expose(&mut self, link: &RepoPath, exposed: Exposed, shown: Shown) -> Result<(), Error> {
-        let Some(role) = role_of(link, &exposed, self.rules)? else { return Ok(()) };
+        let old = self.diff.get(&exposed.path).map_or(Some(exposed.target), |(old, _)| old);
+        let is_an_edit = shown == Shown::AsBefore && old.is_some_and(|old| old.mode.is_file());
+        let Some(role) = role_of(link, &exposed, is_an_edit, self.rules)? else { return Ok(()) };
         let Exposed { name, path, target } = exposed;
-        let old = self.diff.get(&path).map_or(Some(target), |(old, _)| old);
         let rule = match (role, shown) {
             (Role::Admitted, Shown::Newly) => Some(rule::LINK_TARGET.to_owned()),
             (Role::Admitted, Shown::AsBefore) => None,
@@ -93,12 +101,24 @@ fn changed_behind(alias: &Alias, diff: &Diff, rules: &Rules) -> Vec<Exposed> {
     let edits = alias.names_in(&diff.0).filter(|(_, path, _)| may_be_scanned(path)).chain(itself);
     let exposed =
         edits.filter_map(|(name, path, (_, new))| Some(Exposed { name, path: path.clone(), target: (*new)? }));
-    exposed.filter(|file| file.target.mode.is_file()).collect()
+    // A link to `.` or `..` gives all that is around it a second name, and must not undo every `exclude`.
+    let is_only_a_longer_name = |file: &Exposed| {
+        let takes_only_the_name =
+            |scanner: &Definition| scanner.rule.takes(&file.name) && !scanner.rule.takes(&file.path);
+        alias.leads_up && !rules.definitions.iter().any(takes_only_the_name)
+    };
+    exposed.filter(|file| file.target.mode.is_file() && !is_only_a_longer_name(file) && !stays_prose(file)).collect()
+}
+
+fn stays_prose(file: &Exposed) -> bool {
+    NAMES_FOR_PROSE.iter().any(|name| file.name.file_name().eq_ignore_ascii_case(name.as_bytes()))
+        && class_of(&file.path) == SourceClass::Prose
+        && file.target.mode != Mode::EXECUTABLE
 }
 
 /// What a link makes of a file, if anything. Settings that only other scanners must cover stay excluded, but are listed
 /// with the link, so that the verifier asks for those scanners.
-fn role_of(link: &RepoPath, exposed: &Exposed, rules: &Rules) -> Result<Option<Role>, Error> {
+fn role_of(link: &RepoPath, exposed: &Exposed, is_an_edit: bool, rules: &Rules) -> Result<Option<Role>, Error> {
     let Exposed { name, path, .. } = exposed;
     if rules.is_configuration(name) && !rules.is_taken_back(name) {
         return Ok(None);
@@ -114,7 +134,9 @@ fn role_of(link: &RepoPath, exposed: &Exposed, rules: &Rules) -> Result<Option<R
     let is_hidden_from = |scanner: &Definition| scanner.rule.takes(name) && !covers(scanner);
     // Reviewers often share their settings through links, and one of them cannot be given its own.
     let is_shared = rules.is_kept_only_from_owners(path) && (name != link || rules.is_kept_only_from_owners(name));
-    if !is_shared && (!is_covered || rules.definitions.iter().any(is_hidden_from)) {
+    // No change can bring such a link and its target together, so an old pair is older than the policy. Its settings
+    // must stay editable, and the verdict names them for review.
+    if !is_shared && !is_an_edit && (!is_covered || rules.definitions.iter().any(is_hidden_from)) {
         let why = "it links to a scanner's configuration, which can be neither scanned nor skipped";
         return Err(Error::UnsafePath { path: link.clone(), why });
     }

@@ -7,7 +7,6 @@ use std::rc::Rc;
 use scanseal_schemas::manifest::Mode;
 use scanseal_schemas::{ObjectId, RepoPath};
 
-use super::link_search::LinkCache;
 use super::{Error, Git};
 
 const CACHE_BYTES: usize = 8 << 20;
@@ -37,7 +36,7 @@ pub(super) struct Tree {
 pub(super) struct TreeCache {
     trees: HashMap<ObjectId, Rc<Tree>>,
     bytes: usize,
-    pub(super) links: LinkCache,
+    pub(super) link_texts: HashMap<ObjectId, Option<Rc<[u8]>>>,
 }
 
 impl Tree {
@@ -108,6 +107,14 @@ impl Git {
             })?;
         }
         Ok(files)
+    }
+
+    /// Reads many folders at once, and keeps none of them.
+    pub(super) fn for_each_tree(&self, ids: &[ObjectId], mut visit: impl FnMut(ObjectId, &Tree)) -> Result<(), Error> {
+        self.for_each_whole(ids, "tree", u64::MAX, |id, bytes| {
+            visit(id, &bytes.and_then(|bytes| Tree::parse(bytes, id.as_bytes().len())).ok_or(Error::Malformed(id))?);
+            Ok(())
+        })
     }
 
     /// A folder's entries; none for `None`.
