@@ -2,9 +2,12 @@
 
 use encoding_rs::UTF_8;
 
-const LFS_VERSIONS: [&[u8]; 2] =
-    [b"version https://git-lfs.github.com/spec/", b"version https://hawser.github.com/spec/"];
-/// Git LFS takes no larger file for a pointer. The other traits are declared within as many bytes, too.
+const LFS_VERSIONS: [&str; 3] = [
+    "version https://git-lfs.github.com/spec/",
+    "version https://hawser.github.com/spec/",
+    "version http://git-media.io/v/2",
+];
+/// Git LFS reads no more of a pointer. The other traits are declared within as many bytes, too.
 const START_BYTES: usize = 1024;
 /// Encodings in which plain ASCII can spell other characters, and so hide code from a scanner that assumes UTF-8.
 const ESCAPING_CODECS: [&str; 6] = ["utf7", "u7", "unicodeescape", "rawunicodeescape", "punycode", "idna"];
@@ -50,13 +53,24 @@ impl TraitFinder {
         let can_hide_code =
             !is_binary && ((self.has_bare_return && self.has_line_feed) || declares_escaping_codec(start));
         ContentTraits {
-            is_lfs_pointer: self.size <= START_BYTES
-                && LFS_VERSIONS.iter().any(|version| start.trim_ascii_start().starts_with(version)),
+            is_lfs_pointer: is_lfs_pointer(start, self.size),
             is_script: start.starts_with(b"#!"),
             is_oddly_encoded: WideText::of(start).is_some() || can_hide_code || (!is_binary && self.has_bare_return),
             can_hide_code,
         }
     }
+}
+
+/// Git LFS skips white space and the lines of extensions. It takes a longer file too, if all that it reads is a pointer's
+/// version, id and size.
+fn is_lfs_pointer(start: &[u8], size: usize) -> bool {
+    if memchr::memmem::find(start, b"version http").is_none() {
+        return false;
+    }
+    let text = String::from_utf8_lossy(start);
+    let mut lines = text.trim().lines().filter(|line| !line.is_empty() && !line.starts_with("ext-"));
+    lines.next().is_some_and(|first| LFS_VERSIONS.iter().any(|version| first.starts_with(version)))
+        && (size <= START_BYTES || lines.count() == 2)
 }
 
 /// Whether only a line feed ends lines. Python also ends one at a lone carriage return and JavaScript at U+2028, so

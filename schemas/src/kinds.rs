@@ -27,9 +27,15 @@ const DATA_NAMES: &[&str] = &[
 ];
 
 /// Pipelines are written in YAML, and run commands with the repository's secrets.
-const PIPELINE_FOLDERS: [&str; 5] = [".github/workflows/", ".github/actions/", ".gitlab/", ".circleci/", ".buildkite/"];
+#[rustfmt::skip]
+const PIPELINE_FOLDERS: [&str; 7] = [
+    ".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/", ".gitlab/", ".circleci/",
+    ".buildkite/",
+];
 const PIPELINE_STEMS: [&str; 7] =
     ["action", ".gitlab-ci", ".travis", "azure-pipelines", "bitbucket-pipelines", "cloudbuild", ".drone"];
+/// Terraform and OpenTofu read these as they read `.tf` and `.tfvars`.
+const INFRASTRUCTURE_ENDINGS: [&str; 3] = [".tf.json", ".tfvars.json", ".tofu.json"];
 
 /// Whether a file's name shows that it holds only data or settings. Its mode and its first line may still make it code.
 pub fn holds_only_data(path: &RepoPath) -> bool {
@@ -37,7 +43,7 @@ pub fn holds_only_data(path: &RepoPath) -> bool {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let is_in_pipeline_folder = PIPELINE_FOLDERS.iter().any(|folder| path.as_bytes().starts_with(folder.as_bytes()));
     let is_pipeline = matches!(extension, "yml" | "yaml") && (is_in_pipeline_folder || PIPELINE_STEMS.contains(&stem));
-    if is_pipeline || name == "cmakelists.txt" || name.ends_with(".tf.json") {
+    if is_pipeline || name == "cmakelists.txt" || INFRASTRUCTURE_ENDINGS.iter().any(|end| name.ends_with(end)) {
         return false;
     }
     let is_plain_dotfile = stem.is_empty() && (name.ends_with("ignore") || name.ends_with("-version"));

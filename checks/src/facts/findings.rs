@@ -17,8 +17,8 @@ pub struct Reported {
     pub sources: BTreeMap<RepoPath, Source>,
     /// The merge base's text of those files and of the base scan's, by their paths there.
     pub old_sources: BTreeMap<RepoPath, Source>,
-    /// The text at the base's tip, of each file with an old finding that the base has changed since the merge base.
-    /// It is empty if the file is gone.
+    /// The text at the base's tip, of each file with an old finding or a marker that the base has changed since the
+    /// merge base. It is empty if the file is gone.
     pub tip_sources: BTreeMap<RepoPath, Source>,
     /// The old path of each file of `sources` that was renamed.
     pub renames: BTreeMap<RepoPath, RepoPath>,

@@ -10,6 +10,7 @@ use scanseal_schemas::policy::Suppressed;
 use scanseal_schemas::{ObjectId, RepoPath, Sha256, Sha256Hasher};
 
 use super::anchor::{Anchor, Bearing, Tree};
+use super::statement::is_a_named_argument;
 use super::text::Texts;
 use super::{fingerprint, message};
 use crate::facts::Filed;
@@ -81,8 +82,11 @@ impl<'a> Comparison<'a> {
             !pair(index, &|old| old.call == call && !(is_touched && self.is_gone_from_the_tip(old.filed)))
         });
         // An argument that stays in its place stays old when the rest of its call is edited.
-        for (index, _) in order.into_iter().filter(|(_, is_touched)| !is_touched) {
-            pair(index, &|_| true);
+        order.sort_by_key(|&(_, is_touched)| is_touched);
+        for (index, is_touched) in order {
+            let call = call_around(self.head, found[index].0, &found[index].1);
+            let has_stayed = |old: &Spare| are_one_call(&old.call, &call) && !self.is_gone_from_the_tip(old.filed);
+            pair(index, &|old| !is_touched || has_stayed(old));
         }
 
         let gone: HashSet<_> =
@@ -207,6 +211,16 @@ fn has_an_identity(tree: &Tree, filed: &Filed) -> bool {
 fn call_around(tree: &Tree, filed: &Filed, anchor: &Anchor) -> Option<Vec<u8>> {
     let (text, first, _) = tree.lines(filed, anchor).filter(|_| !has_an_identity(tree, filed))?;
     text.call_around(first)
+}
+
+/// Whether two calls start alike, or the new one has only lost arguments. A line also counts as touched when it is
+/// indented, or its neighbour is removed.
+fn are_one_call(old: &Option<Vec<u8>>, new: &Option<Vec<u8>>) -> bool {
+    let (Some(old), Some(new)) = (old, new) else { return false };
+    let [old, new] = [old, new].map(|call| Vec::from_iter(call.split(|&byte| byte == b'\n')));
+    let mut rest = old.iter();
+    let start_alike = old.get(..2) == new.get(..2) && new.get(1).is_some_and(|line| !is_a_named_argument(line));
+    start_alike || new.iter().all(|line| rest.any(|kept| kept == line))
 }
 
 /// What a `v1:` fingerprint goes by.

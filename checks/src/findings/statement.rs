@@ -8,8 +8,6 @@ use scanseal_schemas::RepoPath;
 const MOST_LINES: usize = 2000;
 /// The start of a statement is looked for no further above one of its lines.
 const MOST_LINES_ABOVE: usize = 100;
-/// A line that ends so goes on in the next.
-const OPERATORS: [&[u8]; 4] = [b"+", b"=", b"&&", b"||"];
 const LONG_QUOTES: [&[u8]; 3] = [b"\"\"\"", b"'''", b"`"];
 const HASH_COMMENTS: [&str; 11] = ["py", "pyw", "pyi", "ipynb", "rb", "sh", "bash", "pl", "r", "ex", "exs"];
 
@@ -37,8 +35,10 @@ impl Syntax {
             if index + 1 == flagged.end && open.brackets.contains(&Bracket::Body) {
                 break;
             }
-            let has_an_operator = OPERATORS.iter().any(|operator| code.ends_with(operator)) && !code.ends_with(b"++");
-            let goes_on = has_an_operator || line.as_ref().ends_with(b"\\");
+            if index >= flagged.end && open.brackets == [Bracket::Body] {
+                return flagged.start..index + 1;
+            }
+            let goes_on = ends_with_an_operator(code) || line.as_ref().ends_with(b"\\");
             let is_closed = open.brackets.is_empty() && open.quote.is_none() && !goes_on;
             if index + 1 >= flagged.end && is_closed {
                 return flagged.start..index + 1;
@@ -53,6 +53,17 @@ impl Syntax {
         let may_start_it = |&start: &usize| has_a_long_quote(&lines[index]) || !has_a_long_quote(&lines[start]);
         let starts = (index.saturating_sub(MOST_LINES_ABOVE)..index).rev().filter(may_start_it);
         starts.map(|start| self.extend(lines, start..start + 1)).find(|statement| statement.end > index)
+    }
+}
+
+/// A shell's `KEY=` and the padding of base64 are no operators.
+fn ends_with_an_operator(code: &[u8]) -> bool {
+    let last_word = code.rsplit(u8::is_ascii_whitespace).next().unwrap_or_default();
+    match last_word {
+        [.., b'+', b'+'] => false,
+        [.., b'+'] | [.., b'&', b'&'] | [.., b'|', b'|'] => true,
+        [.., b'='] => last_word.iter().all(u8::is_ascii_punctuation),
+        _ => false,
     }
 }
 

@@ -1,9 +1,9 @@
 //! New code that could pass for old or harmless code.
 
-use scanseal_schemas::Sha256;
-use scanseal_schemas::content::ContentTraits;
+use scanseal_schemas::content::{ContentTraits, TraitFinder};
 use scanseal_schemas::manifest::{Role, rule};
 use scanseal_schemas::observations::PlantedCanary;
+use scanseal_schemas::{Sha256, kinds};
 
 use crate::sketch::{Expect, NEW, Sketch, at, names, path};
 
@@ -130,4 +130,56 @@ fn a_canary_is_the_policys_in_either_line_ending_and_no_other_text_is() {
     };
     judge("eval(x)\r\n").is("pass");
     judge("eval(y)\n").is("refused coverage.canary");
+}
+
+#[test]
+fn a_statement_takes_in_neither_a_block_nor_the_line_after_base64() {
+    for (name, old) in [
+        ("a.sh", "KEY=eval(x)YQ==\nEDITED\n"),
+        ("a.go", "if eval(a) &&\n  b {\n  c()\n  EDITED\n}\n"),
+        ("a.js", "if (eval(a) &&\n  b) {\n  c()\n  EDITED\n}\n"),
+    ] {
+        assert!(!is_new(name, old, &old.replace("EDITED", "other")), "{name}");
+    }
+    assert!(is_new("a.go", "if eval(a) &&\n  b {\n}\n", "if eval(a) &&\n  c {\n}\n"));
+    assert!(is_new("a.js", "page[eval(a)] +=\n  b\n", "page[eval(a)] +=\n  c\n"));
+}
+
+#[test]
+fn the_words_of_a_marker_lie_on_one_line() {
+    let is_marked = |text| {
+        let sketch = Sketch::new("suppression_markers = ['lint off']\nsuppressed = 'block'\n");
+        !sketch.added("a.py", text).judge().reasons.is_empty()
+    };
+    assert!(is_marked("a = 1\nb = 2  # LINT \t off\n"));
+    assert!(!is_marked("a = lint\noff = 2\n"));
+}
+
+#[test]
+fn pipelines_and_infrastructure_are_not_data() {
+    for name in [".gitea/workflows/a.yml", ".forgejo/workflows/a.yaml", "a.auto.tfvars.json", "main.tofu.json"] {
+        assert!(!kinds::holds_only_data(&path(name)), "{name}");
+    }
+    assert!(kinds::holds_only_data(&path(".gitea/issue_template.yml")));
+}
+
+#[test]
+fn every_form_that_git_lfs_reads_is_a_pointer() {
+    let is_pointer = |text: &str| {
+        let mut finder = TraitFinder::default();
+        finder.update(text.as_bytes());
+        finder.finish().is_lfs_pointer
+    };
+    let id = format!("sha256:{}", "0".repeat(64));
+    let usual = format!("version https://git-lfs.github.com/spec/v1\noid {id}\nsize 1\n");
+    for text in [
+        format!("version http://git-media.io/v/2\noid {id}\nsize 1\n"),
+        format!("ext-0-zip {id}\n\n{usual}"),
+        format!("\u{b}\u{a0}{usual}"),
+        format!("{usual}{}a = 1\n", " ".repeat(1024)),
+        usual.replace('\n', "\r\n"),
+    ] {
+        assert!(is_pointer(&text), "{text}");
+    }
+    assert!(!is_pointer(&format!("# {usual}")) && !is_pointer(&usual.repeat(20)));
 }

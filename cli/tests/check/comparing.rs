@@ -144,3 +144,28 @@ fn moving_a_finding_that_the_base_has_removed_would_bring_it_back() {
     judge(&moved, &old.replace("b = 2", "b = 20")).is("pass");
     judge(&edited, code).is("pass");
 }
+
+#[test]
+fn moving_a_marker_that_the_base_has_removed_would_bring_it_back() {
+    let (marked, code) = ("run(x)  # nosec\n", "a = 1\nb = 2\nc = 3\nd = 4\n");
+    let old = format!("{marked}{code}");
+    let judge = |change: &str, at_the_tip: &str| {
+        let rules = lint("suppression_markers = ['nosec']\nsuppressed = 'block'");
+        let lab = lab(&rules, &[("a.py", &old)], &[("a.py", change)]);
+        lab.commit_on("main", &[("a.py", at_the_tip)]);
+        lab.check_change("")
+    };
+    judge(&format!("{code}{marked}"), code).is(BLOCKED);
+    judge(&format!("{code}{marked}"), &old.replace("b = 2", "b = 20")).is("pass");
+    judge(&format!("{old}e = 5\n"), code).is("pass");
+}
+
+#[test]
+fn a_flagged_argument_stays_old_when_its_neighbour_is_removed() {
+    for (old, new) in [
+        ("get(\n  url,\n  wait=3,\n  check=eval(x),\n)\n", "get(\n  url,\n  check=eval(x),\n  tries=2,\n)\n"),
+        ("get(\n  wait=3,\n  check=eval(x),\n)\n", "get(\n  check=eval(x),\n)\n"),
+    ] {
+        lab(&lint(NEW), &[("a.py", old)], &[("a.py", new)]).check_change("").is("pass");
+    }
+}

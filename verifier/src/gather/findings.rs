@@ -92,14 +92,18 @@ impl<'a> Reading<'a> {
             false => self.renames(flagged.union(&marked))?,
         };
         let has_waivers = !self.case.policy.all_waivers().is_empty();
-        let tip_sources = self.sources(at_base.iter().copied(), |entry| self.tip_source(entry))?;
         let mut old_paths = at_base;
         old_paths.extend(marked.iter().map(|&path| renames.get(path).unwrap_or(path)));
+        let tip_sources = self.sources(old_paths.iter().copied(), |entry| self.tip_source(entry))?;
         old_paths.extend(flagged.iter().filter(|_| has_waivers));
 
-        let wants_hunks = self.scanner.blocks != Blocks::ChangedFiles || has_waivers;
+        let wants_hunks = |entry: &Entry| {
+            self.scanner.blocks != Blocks::ChangedFiles || has_waivers || tip_sources.contains_key(&entry.path)
+        };
+        let sources =
+            self.sources(flagged.union(&marked).copied(), |entry| self.head_source(entry, wants_hunks(entry)))?;
         Ok(Reported {
-            sources: self.sources(flagged.union(&marked).copied(), |entry| self.head_source(entry, wants_hunks))?,
+            sources,
             old_sources: self.sources(old_paths.into_iter(), |entry| {
                 Ok(text_if_present(self.case.git.old_text(entry))?.map(|text| Source { text, hunks: None }))
             })?,

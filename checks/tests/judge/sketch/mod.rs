@@ -96,7 +96,7 @@ impl Sketch {
             rule: None,
             links: Vec::new(),
             class: match name.rsplit('.').next() {
-                Some("py" | "js") => SourceClass::Code,
+                Some("py" | "js" | "go" | "sh") => SourceClass::Code,
                 Some("lock") => SourceClass::Dependencies,
                 Some("md") => SourceClass::Prose,
                 _ => SourceClass::Other,
