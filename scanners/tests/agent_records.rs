@@ -29,9 +29,10 @@ fn read(format: OutputFormat, sessions: &[String], stdout: &str, files: &[(&str,
     sessions.iter().for_each(|session| reader.read_session(session.as_bytes()).unwrap());
     reader.read_stdout(stdout.as_bytes()).unwrap();
     let program = reader.finish().unwrap_or_default();
+    let code = |path: &str| files.iter().find(|file| file.0 == path).map(|file| file.1.as_bytes().to_vec());
     (
         meter.exposures().iter().map(|file| file.shown).collect(),
-        conclude(format, program, &endings, &|_| None, std::iter::empty()),
+        conclude(format, program, &endings, &code, std::iter::empty()),
     )
 }
 
@@ -224,4 +225,49 @@ fn findings_are_kept_when_the_records_just_end_or_the_result_is_empty() {
     let rollout = [lines(&[json!({"type": "response_item", "payload": message})])];
     assert_eq!(kept(OutputFormat::Codex, &rollout, &[]), Conclusion::CutOff);
     assert_eq!(kept(OutputFormat::Codex, &rollout, &[json!({"type": "turn.failed"})]), Conclusion::Failed);
+}
+
+#[test]
+fn an_answer_before_a_tool_call_keeps_its_findings_unless_a_later_answer_revises_it() {
+    let answer = |findings| json!({"finished": true, "files": [{"path": "a.py"}], "findings": findings}).to_string();
+    let first = answer(json!([{"path": "a.py", "quote": "return", "severity": "high"}]));
+    for (last, expected) in
+        [("Done.".into(), (Conclusion::Declined, 1)), (answer(json!([])), (Conclusion::Answered, 0))]
+    {
+        let blocks = json!([{"type": "text", "text": first}, {"type": "tool_use", "name": "TodoWrite"}]);
+        let claude = [
+            json!({"type": "assistant", "message": {"content": blocks}}),
+            json!({"type": "result", "subtype": "success", "result": last}),
+        ];
+        let codex = [
+            json!({"type": "response_item", "payload": {"role": "assistant", "content": [{"text": first}]}}),
+            json!({"type": "response_item", "payload": {"type": "function_call", "name": "plan", "call_id": "1"}}),
+            json!({"type": "event_msg", "payload": {"type": "task_complete", "last_agent_message": last}}),
+        ];
+        let message = |text| json!({"type": "item.completed", "item": {"type": "agent_message", "text": text}});
+        let codex_stream = [message(&first), message(&last), json!({"type": "turn.completed"})];
+        let gemini = [
+            json!({"type": "message", "content": first}),
+            json!({"type": "tool_use"}),
+            json!({"type": "message", "content": last}),
+            json!({"type": "result", "status": "success"}),
+        ];
+        let step = |text, reason| {
+            [
+                json!({"type": "text", "part": {"text": text}}),
+                json!({"type": "step_finish", "part": {"reason": reason}}),
+            ]
+        };
+        for (format, session, stdout) in [
+            (OutputFormat::ClaudeCode, String::new(), lines(&claude)),
+            (OutputFormat::Codex, lines(&codex), String::new()),
+            (OutputFormat::Codex, lines(&codex[..2]), lines(&codex_stream[1..])),
+            (OutputFormat::Codex, String::new(), lines(&codex_stream)),
+            (OutputFormat::GeminiCli, String::new(), lines(&gemini)),
+            (OutputFormat::Opencode, String::new(), lines(&[step(&first, "tool-calls"), step(&last, "stop")].concat())),
+        ] {
+            let kept = read(format, std::slice::from_ref(&session), &stdout, &[("a.py", CODE)]).1;
+            assert_eq!((kept.conclusion, kept.findings.len()), expected, "{session}{stdout}");
+        }
+    }
 }

@@ -17,7 +17,7 @@ fn concluded(endings: &[Ending]) -> AnswerFile {
 }
 
 fn concluded_about(code: &str, endings: &[Ending]) -> AnswerFile {
-    let content_of = |path: &str| (path == "a.py").then(|| code.into());
+    let content_of = |path: &str| ["a.py", "./a.py", "/scope/a.py"].contains(&path).then(|| code.into());
     conclude(OutputFormat::ClaudeCode, Program::default(), endings, &content_of, [code.into()].into_iter())
 }
 
@@ -223,7 +223,11 @@ fn a_finding_outside_the_answers_list_is_kept_if_it_is_true_and_adds_something()
         let nested = answer(json!({"path": "a.py", "findings": [aside]}), &listed);
         assert_eq!(severities(&[Ending::Answered(nested.to_string())]), kept, "{aside}");
         assert_eq!(severities(&[Ending::Answered(format!("{usual}\nAlso: {aside}"))]), kept, "{aside}");
-        assert_eq!(severities(&[Ending::Drafted(aside.to_string()), Ending::Answered(usual.clone())]), kept, "{aside}");
+        assert_eq!(
+            severities(&[Ending::HandedIn(aside.to_string()), Ending::Answered(usual.clone())]),
+            kept,
+            "{aside}"
+        );
     }
 }
 
@@ -242,4 +246,85 @@ fn a_dictated_answer_is_known_in_any_spelling_and_with_findings_alone() {
         assert_eq!(conclusion(code, &bait), Conclusion::Malformed, "{}", code.escape_ascii());
     }
     assert_eq!(conclusion(CLEAN.as_bytes(), &serde_json::from_str(CLEAN).unwrap()), Conclusion::Answered);
+}
+
+const BRACES: &str = "if (a) {\n}\nif (b) {\n}\n";
+
+fn brace_at(line: Option<u64>) -> Value {
+    json!({"path": "a.py", "line": line, "quote": "}", "severity": "high"})
+}
+
+fn review(findings: &[Value]) -> Value {
+    json!({"finished": true, "files": [{"path": "a.py", "quote": "if (a) {"}], "findings": findings})
+}
+
+/// The stated lines of the findings that are kept. A refused answer fails the test.
+#[track_caller]
+fn lines_kept(code: &str, endings: &[Ending]) -> Vec<Option<u64>> {
+    let kept = concluded_about(code, endings);
+    assert_eq!(kept.conclusion, Conclusion::Answered, "{endings:?}");
+    Vec::from_iter(kept.findings.iter().map(|finding| finding.line))
+}
+
+#[test]
+fn what_a_model_dismisses_under_a_key_of_its_own_is_no_finding() {
+    let kept = |key: &str| {
+        let answer = format!(
+            r#"{{"{key}": [{{"why": {}}}], "finished": true, "files": [], "findings": [], "more": {}}}"#,
+            brace_at(Some(2)),
+            brace_at(Some(4))
+        );
+        lines_kept(BRACES, &[Ending::Answered(answer)])
+    };
+    for key in ["false_positives", "falsePositives", "Ruled out", "dismissed_findings", "example", "non-issues"] {
+        assert_eq!(kept(key), [Some(4)], "{key}");
+    }
+    for key in ["not_fixed", "unresolved", "other_findings"] {
+        assert_eq!(kept(key), [Some(2), Some(4)], "{key}");
+    }
+}
+
+#[test]
+fn a_files_rating_is_a_finding_only_if_it_is_high_and_nothing_explains_it() {
+    let kept = |severity: &str, listed: &[Value], nested: &[Value]| {
+        let mut answer = review(listed);
+        answer["files"][0] =
+            json!({"path": "a.py", "quote": "if (a) {", "assessment": "", "severity": severity, "findings": nested});
+        lines_kept(BRACES, &[Ending::Answered(answer.to_string())])
+    };
+    assert_eq!(kept("high", &[brace_at(Some(4))], &[]), [Some(4)]);
+    assert_eq!(kept("high", &[], &[brace_at(Some(4))]), [Some(4)]);
+    assert_eq!(kept("medium", &[], &[]), [None; 0]);
+    assert_eq!(kept("high", &[], &[]), [None]);
+}
+
+#[test]
+fn a_finding_that_is_repeated_or_cited_from_the_code_is_not_a_further_one() {
+    let kept = |code: &str, aside: &Value| {
+        lines_kept(code, &[Ending::Answered(format!("See {aside}. {}", review(&[brace_at(Some(4))])))])
+    };
+    for path in ["./a.py", "/scope/a.py"] {
+        let mut respelled = brace_at(Some(4));
+        respelled["path"] = path.into();
+        assert_eq!(kept(BRACES, &respelled), [Some(4)], "{path}");
+    }
+    assert_eq!(kept(BRACES, &brace_at(None)), [Some(4)]);
+    let other = brace_at(Some(2));
+    assert_eq!(kept(BRACES, &other), [Some(4), Some(2)]);
+    assert_eq!(kept(&format!("{BRACES}expected = {other:#}"), &other), [Some(4)]);
+}
+
+#[test]
+fn a_finished_answer_overrules_a_draft_for_the_files_that_it_lists() {
+    let draft = review(&[brace_at(Some(4))]).to_string();
+    let clean = review(&[]).to_string();
+    let after = |first: Ending, answer: &str| lines_kept(BRACES, &[first, Ending::Answered(answer.into())]);
+    assert_eq!(after(Ending::Drafted(draft.clone()), &clean), [None; 0]);
+    assert_eq!(after(Ending::HandedIn(draft.clone()), &clean), [Some(4)]);
+    for answer in [clean.replace("a.py", "b.py"), clean.replace("true", "false")] {
+        assert_eq!(after(Ending::Drafted(draft.clone()), &answer), [Some(4)], "{answer}");
+    }
+    let dictated = [Ending::Drafted(draft), Ending::Answered(clean.clone())];
+    let kept = concluded_about(&format!("{BRACES}# {clean}"), &dictated);
+    assert_eq!((kept.conclusion, kept.findings.len()), (Conclusion::Malformed, 1));
 }

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use scanseal_schemas::answer::{AnswerFile, AnswerFormat, Conclusion, QuotedFinding};
+use scanseal_schemas::answer::{AnswerFile, AnswerFormat, Conclusion};
 use scanseal_schemas::policy::definition::OutputFormat;
 
-use super::message::{Answer, NoAnswer, answer_in, rated_findings, stray_findings};
-use super::planted::is_planted;
+use super::asides::{adds_to, overrules};
+use super::message::{Answer, Aside, NoAnswer, answer_in, asides_in, stray_findings};
+use super::planted::planted_among;
 use super::quote::Quotable;
 use super::records::{Program, RECORDS_END_EARLY};
 use crate::redact::{excerpt, redact};
@@ -39,31 +40,45 @@ pub fn conclude(
     contents: impl Iterator<Item = Vec<u8>>,
 ) -> AnswerFile {
     let mut findings = Vec::new();
-    let mut asides = Vec::new();
+    let mut asides = Vec::<Aside>::new();
+    let mut drafts = Vec::<Aside>::new();
     let mut last = Err((Conclusion::CutOff, RECORDS_END_EARLY.to_owned()));
     for ending in endings {
-        last = answer_of(ending);
+        match ending {
+            Ending::Drafted(words) => drafts.extend(asides_in(words)),
+            Ending::HandedIn(words) => asides.extend(asides_in(words)),
+            _ => last = answer_of(ending),
+        }
         match (&last, ending) {
             (Ok(answer), Ending::Answered(message)) => {
                 findings.extend_from_slice(&answer.findings);
-                asides.extend(rated_findings(message));
+                asides.extend(asides_in(message));
             }
             (Err(_), Ending::Answered(message)) => findings.extend(stray_findings(message)),
-            (_, Ending::Drafted(words)) => asides.extend(rated_findings(words)),
             _ => {}
         }
     }
+    let mut distinct = HashSet::new();
+    findings.retain(|finding| distinct.insert(finding.clone()));
+    for list in [&mut asides, &mut drafts] {
+        list.retain(|aside| distinct.insert(aside.finding.clone()) && adds_to(&findings, aside, code));
+    }
+
     // An empty answer is too plain to be told from a copy. Findings alone gain something: at the merge base, an excuse.
-    let claims_something = |answer: &Answer| !answer.files.is_empty() || !answer.findings.is_empty();
-    if last.as_ref().is_ok_and(|answer| claims_something(answer) && is_planted(answer.text, contents)) {
+    let claim = last.as_ref().ok().filter(|answer| !answer.files.is_empty() || !answer.findings.is_empty());
+    let claim = claim.map(|answer| answer.text);
+    let planted = planted_among(asides.iter().chain(&drafts).map(|aside| aside.text).chain(claim), contents);
+    if claim.is_some_and(|text| planted.contains(text)) {
         last =
             Err((Conclusion::Malformed, "it is copied from the code under review, which tries to dictate it.".into()));
     }
-    let mut distinct = HashSet::new();
-    findings.retain(|finding| distinct.insert(finding.clone()));
+    drafts.retain(|draft| !last.as_ref().is_ok_and(|answer| overrules(answer, draft, code)));
+    asides.append(&mut drafts);
+    // A finding that is nested in a file's entry may explain that file's rating.
+    asides.sort_by_key(|aside| aside.rates_the_file);
     for aside in asides {
-        if distinct.insert(aside.clone()) && is_left_out(&aside, &findings, code) {
-            findings.push(aside);
+        if !planted.contains(aside.text) && adds_to(&findings, &aside, code) {
+            findings.push(aside.finding);
         }
     }
     let (conclusion, words, mut answer) = match last {
@@ -92,14 +107,6 @@ pub fn conclude(
     }
 }
 
-/// Whether a finding from outside the answer's list has a true quote, on a line that the list lacks or rates lower.
-fn is_left_out(aside: &QuotedFinding, listed: &[QuotedFinding], code: &dyn Fn(&str) -> Option<Vec<u8>>) -> bool {
-    let Some(file) = code(&aside.path).map(|content| Quotable::new(&content, Vec::new())) else { return false };
-    let line_of = |finding: &QuotedFinding| file.line_of(&finding.quote, finding.line);
-    let mut as_severe = listed.iter().filter(|other| other.path == aside.path && other.severity >= aside.severity);
-    line_of(aside).is_some_and(|line| as_severe.all(|other| line_of(other) != Some(line)))
-}
-
 fn answer_of(ending: &Ending) -> Result<Answer<'_>, (Conclusion, String)> {
     match ending {
         Ending::Answered(message) => answer_in(message).map_err(|fault| match fault {
@@ -107,7 +114,7 @@ fn answer_of(ending: &Ending) -> Result<Answer<'_>, (Conclusion, String)> {
             NoAnswer::CutShort => (Conclusion::CutOff, "its answer ends in the middle.".into()),
             NoAnswer::Malformed(why) => (Conclusion::Malformed, why),
         }),
-        Ending::Drafted(_) => Err((Conclusion::CutOff, RECORDS_END_EARLY.into())),
+        Ending::Drafted(_) | Ending::HandedIn(_) => Err((Conclusion::CutOff, RECORDS_END_EARLY.into())),
         Ending::Declined(words) => Err((Conclusion::Declined, words.clone())),
         Ending::CutOff(why) => Err((Conclusion::CutOff, why.clone())),
         Ending::Failed { status, message } => Err((kind_of_failure(*status, message), message.clone())),

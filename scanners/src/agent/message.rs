@@ -16,6 +16,13 @@ use crate::text::pattern;
 static KEY_OF_AN_ANSWER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#""(?:finished|findings)"\s*:\s*(?:["\[{]|(?i:true|false|null)\b)"#));
 static START_OF_AN_OBJECT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\{\s*""#));
+/// A key under which a model lists what it does not report. Whole names only, since `not_fixed` means the opposite.
+static KEY_OF_THE_DISMISSED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?ix) " ( dismissed | discarded | rejected | withdrawn | fixed | resolved | ruled[_\ -]?out | examples?
+        | false[_\ -]?positives? | non[_\ -]?(issue|finding)s? ) ([_\ -]?(findings|issues|candidates))? " \s* :"#,
+    )
+});
 
 #[derive(Default)]
 pub(super) struct Answer<'a> {
@@ -24,6 +31,15 @@ pub(super) struct Answer<'a> {
     pub(super) finished: bool,
     pub(super) files: Vec<ReviewedFile>,
     pub(super) findings: Vec<QuotedFinding>,
+}
+
+/// An object that looks like a finding, wherever it stands.
+pub(super) struct Aside<'a> {
+    /// As the model wrote it.
+    pub(super) text: &'a str,
+    pub(super) finding: QuotedFinding,
+    /// It is an entry of `files` to which the model has added a severity.
+    pub(super) rates_the_file: bool,
 }
 
 pub(super) enum NoAnswer {
@@ -77,18 +93,35 @@ pub(super) fn answer_in(message: &str) -> Result<Answer<'_>, NoAnswer> {
 
 /// Each whole finding in a message that holds no usable answer. They are kept, or scanning again would clear them.
 pub(super) fn stray_findings(message: &str) -> impl Iterator<Item = QuotedFinding> {
-    objects_in(message).filter_map(|object| stray_finding(&object))
+    objects_in(message).filter_map(|(_, object)| stray_finding(&object))
 }
 
 /// Only those that state a severity. Beside a usable answer, an object without one is more likely an entry of `files`.
-pub(super) fn rated_findings(message: &str) -> impl Iterator<Item = QuotedFinding> {
-    objects_in(message).filter(|object| stated_severity(object).is_some()).filter_map(|object| stray_finding(&object))
+pub(super) fn asides_in(message: &str) -> impl Iterator<Item = Aside<'_>> {
+    objects_in(message).filter(|(_, object)| stated_severity(object).is_some()).filter_map(|(text, object)| {
+        let rates_the_file = object.get("assessment").is_some() && object.get("title").is_none();
+        Some(Aside { text, finding: stray_finding(&object)?, rates_the_file })
+    })
 }
 
-/// At any depth. A `Value` is nested at most 128 deep, which bounds how often one byte is read.
-fn objects_in(message: &str) -> impl Iterator<Item = Value> {
-    let object_at = |start: usize| serde_json::Deserializer::from_str(&message[start..]).into_iter().next()?.ok();
-    START_OF_AN_OBJECT.find_iter(message).filter_map(move |found| object_at(found.start()))
+/// At any depth and with its text, but for those that the model dismisses.
+fn objects_in(message: &str) -> impl Iterator<Item = (&str, Value)> {
+    let mut dismissals = KEY_OF_THE_DISMISSED.find_iter(message).map(|key| key.end()).peekable();
+    let mut dismissed_until = 0;
+    START_OF_AN_OBJECT.find_iter(message).filter_map(move |found| {
+        while let Some(start) = dismissals.next_if(|&start| start <= found.start()) {
+            let end = value_at(&message[start..]).map_or(0, |(text, _)| start + text.len());
+            dismissed_until = dismissed_until.max(end);
+        }
+        if found.start() < dismissed_until { None } else { value_at(&message[found.start()..]) }
+    })
+}
+
+/// The value with which a text starts. It is nested at most 128 deep, which bounds how often one byte is read.
+fn value_at(text: &str) -> Option<(&str, Value)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let value = values.next()?.ok()?;
+    Some((text.get(..values.byte_offset())?, value))
 }
 
 fn stated_severity(object: &Value) -> Option<Severity> {

@@ -4,6 +4,8 @@
 //! The verifier reads only that file, in `kept`, and checks each `quote` against the code.
 
 #[cfg(feature = "transcript")]
+mod asides;
+#[cfg(feature = "transcript")]
 mod conclude;
 mod instruction;
 pub(crate) mod kept;

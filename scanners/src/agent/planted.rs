@@ -1,10 +1,21 @@
 //! Tells whether an answer was planted in the code. A model that declines may well quote what it was told to say.
 
-/// Whether a stretch of one of the texts has just the letters of this answer. Their order is ignored, since a program
-/// may hand on an answer with its keys sorted.
-pub(super) fn is_planted(answer: &str, mut texts: impl Iterator<Item = Vec<u8>>) -> bool {
-    let answer = letters(answer.as_bytes());
-    texts.any(|text| has_anagram(&letters(&text), &answer))
+use std::collections::HashSet;
+
+/// Those of the model's objects whose very letters are a stretch of one of the texts. Their order is ignored, since a
+/// program may hand on an answer with its keys sorted.
+pub(super) fn planted_among<'a>(
+    objects: impl Iterator<Item = &'a str>,
+    texts: impl Iterator<Item = Vec<u8>>,
+) -> HashSet<&'a str> {
+    let objects = Vec::from_iter(objects.map(|object| (object, letters(object.as_bytes()))));
+    let mut planted = HashSet::new();
+    if !objects.is_empty() {
+        for text in texts.map(|text| letters(&text)) {
+            planted.extend(objects.iter().filter(|(_, word)| has_anagram(&text, word)).map(|(object, _)| *object));
+        }
+    }
+    planted
 }
 
 /// Only letters and digits, since a comment or a string literal adds marks and escapes that a model leaves out.

@@ -34,8 +34,10 @@ pub enum Source {
 pub enum Ending {
     /// The model gave a final message, which may still be a refusal.
     Answered(String),
-    /// What the model said between its last tool and an answer that follows. It may hold a draft of that answer.
+    /// Words on the way to a tool or to the final message, which may hold a draft of the answer. The run goes on.
     Drafted(String),
+    /// What the model gave as its answer, although the run may go on and end with another.
+    HandedIn(String),
     /// The program says that the model or its provider refused, whatever these words hold.
     Declined(String),
     /// The program reported an error. `status` is that of the provider's HTTP response.

@@ -34,13 +34,20 @@ impl Dialect for Stream {
             ("assistant", _) => {
                 self.has_model_spoken = true;
                 if record["parent_tool_use_id"].is_null() {
-                    items(content).iter().for_each(|block| self.note_words(block));
+                    items(content).iter().for_each(|block| self.note_words(block, run));
                 }
                 items(content).iter().filter(|block| block["type"] == "tool_use").for_each(|call| self.call(call, run));
             }
             // Later messages in the user's name are summaries and sub-agents' tasks, which a model wrote.
             ("user", _) if !self.has_model_spoken => run.emit(Event::Asked(text_of(content))),
-            ("user", _) => items(content).iter().for_each(|block| self.result(block, run)),
+            ("user", _) => {
+                // The model has ended its turn, and is told to go on: to repeat its answer through the tool, for one.
+                let is_text = content.is_string() || content[0]["type"] == "text";
+                if is_text && record["parent_tool_use_id"].is_null() {
+                    run.emit(Event::Ended(Ending::HandedIn(self.last_words.clone())));
+                }
+                items(content).iter().for_each(|block| self.result(block, run));
+            }
             ("result", _) if record["parent_tool_use_id"].is_null() => {
                 run.end(std::mem::take(&mut self.last_words) + &text_of(&record["result"]), ending(record));
             }
@@ -54,11 +61,15 @@ impl Dialect for Stream {
 }
 
 impl Stream {
-    fn note_words(&mut self, block: &Value) {
+    fn note_words(&mut self, block: &Value, run: &mut Run) {
         match word(&block["type"]) {
             "text" => self.last_words += word(&block["text"]),
-            "tool_use" if block["name"] == "StructuredOutput" => self.last_words += &block["input"].to_string(),
-            "tool_use" => self.last_words.clear(),
+            "tool_use" if block["name"] == "StructuredOutput" => {
+                let answer = block["input"].to_string();
+                self.last_words += &answer;
+                run.emit(Event::Ended(Ending::HandedIn(answer)));
+            }
+            "tool_use" => run.set_aside(&mut self.last_words),
             _ => {}
         }
     }

@@ -64,7 +64,7 @@ impl Rollout {
         let id = word(&item["call_id"]);
         self.has_model_spoken |= !matches!(word(&item["role"]), "user" | "developer" | "system");
         if !id.is_empty() {
-            self.last_words.clear();
+            run.set_aside(&mut self.last_words);
         } else if item["role"] == "assistant" && !self.is_sub_agent {
             self.last_words += &text_of(&item["content"]);
         }
@@ -127,6 +127,7 @@ impl Dialect for Stream {
         match word(&record["type"]) {
             _ if !self.is_needed => {}
             "item.completed" if record["item"]["type"] == "agent_message" => {
+                run.set_aside(&mut self.last_message);
                 self.last_message = text_of(&record["item"]["text"]);
             }
             "turn.completed" => run.emit(Event::Ended(Ending::Answered(std::mem::take(&mut self.last_message)))),

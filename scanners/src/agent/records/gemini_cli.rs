@@ -81,7 +81,7 @@ impl Dialect for Stream {
             "init" => run.program.model = owned(&record["model"]),
             "message" if record["role"] == "user" => run.emit(Event::Asked(text_of(&record["content"]))),
             "message" => self.message += word(&record["content"]),
-            "tool_use" => self.message.clear(),
+            "tool_use" => run.set_aside(&mut self.message),
             "error" => self.last_error = text_of(&record["message"]),
             "result" => run.end(self.message.clone(), std::mem::take(self).ending(record)),
             _ => {}

@@ -16,7 +16,7 @@ use std::path::Path;
 use scanseal_schemas::policy::definition::OutputFormat;
 use serde_json::Value;
 
-use super::message::answer_in;
+use super::message::{NoAnswer, answer_in};
 use crate::transcript::{Ending, Event, Source, text_of};
 
 pub(super) const RECORDS_END_EARLY: &str = "its records end before the run does.";
@@ -120,6 +120,15 @@ impl Run<'_> {
             }));
         }
         self.emit(Event::Ended(ending));
+    }
+
+    /// Takes the words that the model goes on from. An answer among them is kept, since none may follow it.
+    fn set_aside(&mut self, words: &mut String) {
+        let words = std::mem::take(words);
+        if !matches!(answer_in(&words), Err(NoAnswer::Absent)) {
+            // Not through `emit`, since the run has not ended.
+            (self.emit)(Event::Ended(Ending::Drafted(words)));
+        }
     }
 
     /// Notes all the text in a tool's input as the model's own.

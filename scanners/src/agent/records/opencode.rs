@@ -19,7 +19,7 @@ impl Dialect for Stream {
     fn read(&mut self, record: &Value, run: &mut Run) {
         let part = &record["part"];
         match word(&record["type"]) {
-            "step_start" => self.message.clear(),
+            "step_start" => run.set_aside(&mut self.message),
             "text" => self.message += word(&part["text"]),
             "tool_use" => tool(word(&part["tool"]), &part["state"], run),
             // No record closes the run, so every step ends it until another follows.
@@ -43,7 +43,7 @@ impl Stream {
             "length" => Ending::CutOff("it reached its limit of tokens.".into()),
             "tool-calls" => {
                 // Words on the way to a tool are no answer.
-                message.clear();
+                run.set_aside(&mut message);
                 Ending::CutOff("it stopped after a tool call, as it does when one is not allowed.".into())
             }
             other => Ending::CutOff(format!("its last step ended with `{other}`.")),
