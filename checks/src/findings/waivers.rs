@@ -98,10 +98,13 @@ impl<'a> Waivers<'a> {
                 let message = format!("{subject} is waived until {}: {}", last_day(&waiver), waiver.reason);
                 return Some(Ruling { is_waived: true, note: FullNote::new(NoteCode::FindingWaived, message) });
             } else {
-                let message = format!(
+                let mut message = format!(
                     "The waiver of {subject} does not cover a further copy of that finding. To accept more, run \
                      `scanseal waive {subject} --count N`."
                 );
+                if self.head.scanner.is_agent() {
+                    message += " N must count each copy of the line in the file, flagged or not.";
+                }
                 refusal.get_or_insert(FullNote::new(AddedNoteCode::WaiverExceeded, message));
             }
         }
@@ -146,7 +149,8 @@ impl<'a> Waivers<'a> {
         let is_in_an_unchanged_file =
             claim.age.is_none() && claim.anchor.entry.is_some_and(|entry| !entry.is_changed());
         let is_free = is_tied_to_content || is_in_an_unchanged_file || claim.age == Some(Age::Old);
-        let in_old_text = self.at_base(claim).filter(|_| claim.age.is_none()).map_or(0, |old| old.whole);
+        let old_copies = self.at_base(claim).map_or(0, |old| old.whole);
+        let in_old_text = if claim.age.is_none() { old_copies } else { 0 };
         let room = in_old_text.max(waiver.count.map_or(1, |count| count.get() as usize));
         let lines = self.head.lines(claim.filed, claim.anchor);
         let occurrence_at = |first: u64, last: u64| match last == 1 || claim.age.is_some() {
@@ -155,10 +159,11 @@ impl<'a> Waivers<'a> {
         };
         let occurrence = lines.map_or(Occurrence::Finding(self.claims), |(_, first, last)| occurrence_at(first, last));
         let used = self.used.entry(fingerprint.clone()).or_default();
-        // An agent reviews the changed lines, so an old copy takes up room whether it is flagged or not.
-        if let Some((text, first, last)) = lines.filter(|_| self.head.scanner.is_agent()) {
-            let copies = text.places_like(first, last).into_iter().flatten();
-            let spans = copies.map(|line| (line, line.saturating_add(last.saturating_sub(first))));
+        // An agent reviews the changed lines, so beside an added copy an old one takes up room, flagged or not.
+        if let Some((text, first, last)) = lines.filter(|_| self.head.scanner.is_agent())
+            && let Some(copies) = text.places_like(first, last).filter(|copies| copies.len() > old_copies)
+        {
+            let spans = copies.into_iter().map(|line| (line, line.saturating_add(last.saturating_sub(first))));
             let old = spans.filter(|&(first, last)| text.is_touched(first, last) == Some(false));
             used.extend(old.map(|(first, last)| occurrence_at(first, last)));
         }

@@ -457,3 +457,30 @@ fn flagging_the_old_line_instead_does_not_clear_a_finding_on_its_copy() {
     check(&lab, &format!("{SIGNED} --out second"), &flagging_line(COPIED, 2));
     lab.verify("second --ledger ledger.redb").is("refused attempt.conflict");
 }
+
+#[test]
+fn a_model_may_revise_a_draft_but_not_an_answer_with_which_it_ended_its_turn() {
+    let lab = edit("", "");
+    let words = json!({"type": "text", "text": answer("eval(request)", &[(4, "eval(request)")])["result"]});
+    let mut records = run(AFTER, answer("eval(request)", &[]));
+    records.insert(3, json!({"type": "assistant", "message": {"content": [words]}}));
+    check(&lab, "", &records).is("pass");
+    let reminder = json!({"type": "text", "text": "Call the StructuredOutput tool."});
+    records.insert(4, json!({"type": "user", "message": {"content": [reminder]}}));
+    check(&lab, "", &records).is(BLOCKED);
+}
+
+#[test]
+fn other_copies_of_a_line_take_up_its_waiver_only_if_the_change_adds_one() {
+    let rules = reviewer("findings = 'new'", "grep -q request \"$SCANSEAL_SCOPE/a.py\" || exec cat ~/at-base");
+    let before = "import os\neval(old)\nkeep = 1\neval(old)\n";
+    let indented = "import os\neval(old)\nkeep = 1\nold = request\n  eval(old)\n";
+    for (before, verdict) in [(before, "pass"), (BEFORE, BLOCKED)] {
+        let lab = lab(&rules, &[("a.py", before)], &[("a.py", indented)]);
+        lab.write("at-base", lines(&run(before, answer("keep = 1", &[]))));
+        let fingerprint = check(&lab, "", &flagging_line(indented, 5)).is(BLOCKED)["findings"][0]["fingerprint"].take();
+        let waiver = format!("[[waiver]]\nfingerprint = {fingerprint}\nreason = 'Known'\nexpires = 2999-01-01\n");
+        let report = check(&lab, &lab.policy(&format!("{rules}{waiver}")), &flagging_line(indented, 5)).is(verdict);
+        assert_eq!(report["notes"].to_string().contains("flagged or not"), verdict == BLOCKED);
+    }
+}
