@@ -84,6 +84,9 @@ pub struct Method {
     pub probes: Vec<Probe>,
     /// Whether those were the built-in scanner's own.
     pub has_built_in_probes: bool,
+    /// The digest of the policy's own `messages` for the console, by which the signer read it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub console_rules: Option<Sha256>,
 }
 
 /// What a scanner's console said about its files.

@@ -143,6 +143,7 @@ fn method(scanner: &Definition, launch: &Launch) -> Method {
         launch: Some(launch.digest()),
         probes: scanner.probes.clone(),
         has_built_in_probes: scanner.has_built_in_probes,
+        console_rules: scanner.console_rules(),
         ..crate::recorder::scope_method(scanner)
     }
 }

@@ -87,6 +87,10 @@ impl<'a> Reuse<'a> {
         if !is_the_same_scanner || launch.is_none() || scan.observed.method.launch != launch {
             tally.object(Reason::new(Code::MismatchScanner, "It ran another scanner or command.", SCAN_AGAIN));
         }
+        // The console is not kept, so it cannot be read again under today's rules.
+        if scan.observed.method.console_rules != work.scanner.console_rules() {
+            tally.object(Reason::new(Code::MismatchScanner, "Its console was read by other `messages`.", SCAN_AGAIN));
+        }
     }
 
     fn check_conduct(&self, tally: &mut Tally) {

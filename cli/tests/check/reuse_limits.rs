@@ -171,3 +171,24 @@ fn a_file_of_context_is_not_parted_from_its_folder() {
     pushes.push(&[("y/b.py", "2\n")], "pass");
     assert_eq!(pushes.starts(), ["x/main.py x/vars.py y/b.py"]);
 }
+
+#[test]
+fn a_scan_whose_console_was_read_by_other_rules_is_not_reused() {
+    let script = format!("{LOG}\necho 'E42 b.py' >&2");
+    let rules = |means| {
+        let message = format!("{{ in = 'console', pattern = '^E42 (?<path>.+)$', means = '{means}' }}");
+        lint_after(&script, &format!("{REUSE}messages = [{message}]"))
+    };
+    for lax in [lint_after(&script, REUSE), rules("harmless")] {
+        let pushes = Pushes(lab(&lax, &[], THREE));
+        pushes.check("", "pass");
+        let (reusing, _) = pushes.check("", "pass");
+        assert_eq!(pushes.starts(), [ALL]);
+
+        let strict = pushes.policy(&rules("skipped"));
+        let report = pushes.verify(&format!("{reusing} --run-id {reusing} {strict}")).json();
+        assert_says(&report, "other `messages`");
+        pushes.check(&strict, "refused coverage.missing");
+        assert_eq!(pushes.starts(), [ALL]);
+    }
+}

@@ -308,6 +308,7 @@ impl Sketch {
             configuration: scanner.stated_configuration().into(),
             probes: scanner.probes.clone(),
             has_built_in_probes: scanner.has_built_in_probes,
+            console_rules: scanner.console_rules(),
         };
         Scan {
             ending: Ending::Completed,

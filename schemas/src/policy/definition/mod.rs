@@ -77,6 +77,7 @@ pub struct Definition {
     /// What the policy itself says about starting it, with no command.
     stated_launch: Launch,
     stated_configuration: Vec<String>,
+    console_rules: Option<Sha256>,
 }
 
 /// How a scanner is started.
@@ -194,6 +195,11 @@ impl Definition {
         &self.stated_configuration
     }
 
+    /// The digest of the policy's own `messages` for the console, if it has any.
+    pub fn console_rules(&self) -> Option<Sha256> {
+        self.console_rules
+    }
+
     /// How `run` starts a command of the caller's. The built-in `start_in`, `output` and `env` go only with the
     /// command that they were written for, or for an agent that answers, with its program.
     pub fn launch_of(&self, command: Vec<String>) -> Launch {
@@ -272,7 +278,20 @@ impl ScannerTable {
             package_pattern: first(layers, |table| &table.package_pattern),
             stated_launch: Launch { command: Vec::new(), ..launch(&layers[..1]) },
             stated_configuration: stated_patterns.flat_map(|patterns| patterns.texts().to_vec()).collect(),
+            console_rules: self.console_rules(),
         }
+    }
+
+    /// The built-in rules stay out of it, so that an upgrade does not undo an old scan.
+    fn console_rules(&self) -> Option<Sha256> {
+        let mut rules = self.messages.iter().flatten().filter(|rule| rule.channel == Channel::Console).peekable();
+        rules.peek()?;
+        let mut hasher = Sha256Hasher::default();
+        for rule in rules {
+            let [id, text] = [&rule.id, &rule.pattern].map(|pattern| pattern.as_ref().map_or("", TextPattern::source));
+            hasher.field(id).field(text).field(rule.means.as_str());
+        }
+        Some(hasher.finish())
     }
 
     /// This table, then the built-in scanner that it builds on, then the one that that is a fork of.

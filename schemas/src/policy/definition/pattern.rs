@@ -21,6 +21,10 @@ impl TextPattern {
         self.compile().expect("a definition's patterns are checked when it is read")
     }
 
+    pub(super) fn source(&self) -> &str {
+        &self.source
+    }
+
     pub(super) fn compile(&self) -> Result<&Regex, String> {
         let compiled = self.compiled.get_or_init(|| {
             Regex::new(&self.source).map_err(|error| {
