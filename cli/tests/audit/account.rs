@@ -90,6 +90,8 @@ fn former_names_count_with_their_findings_and_their_part_of_the_policy() {
     project.open(1, &["src/a.py", "vendor/x.py"]);
     project.check_with(1, "--repository acme/old", "");
     project.squash(1);
+    // Git keeps whole seconds, and a landing in the second of the new name's first scan counts as after the rename.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
     project.land(2, "");
     project.open(3, &["src/c.py"]);
     project.check_with(3, "--repository acme/old", "finding=error:src/c.py");
