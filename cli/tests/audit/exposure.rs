@@ -227,3 +227,80 @@ fn the_base_may_edit_the_target_of_a_link_that_exposes_nothing() {
         passes(&[("job.py", &plain())], &[(link, &target)], &[("job.py", &edited())]);
     }
 }
+
+#[test]
+fn neither_side_may_redirect_an_old_link_to_the_others_edit() {
+    let (plain, edited) = (plain(), edited());
+    let edit = [("vendor/a.py", &edited[..])];
+    for (link, redirection) in
+        [("-> vendor/next", ("vendor/next", "-> a.py")), ("-> new/../vendor/a.py", ("new/b.py", "b = 1\n"))]
+    {
+        let start = [("job.py", link), ("vendor/a.py", &plain)];
+        is_refused(&start, &[redirection], &edit, "vendor/a.py");
+        let (verdict, grade) = cross(&start, &edit, &[redirection]);
+        assert_eq!(codes(&verdict["reasons"]), ["stale.base"]);
+        assert_eq!((&verdict["reasons"][0]["paths"], grade), (&json!(["vendor/a.py"]), json!("non-passing")));
+    }
+}
+
+#[test]
+fn the_two_sides_may_not_lead_a_link_to_an_unscanned_file_between_them() {
+    let start = [("job.py", "-> first"), ("vendor/a.py", "eval(a)\n")];
+    let (first, second) = ([("first", "-> vendor/second")], [("vendor/second", "-> a.py")]);
+    for (change, base) in [(first, second), (second, first)] {
+        let (verdict, grade) = cross(&start, &change, &base);
+        assert_eq!(codes(&verdict["reasons"]), ["stale.base"]);
+        assert!(verdict["reasons"][0]["paths"].as_array().unwrap().contains(&json!("job.py")));
+        assert_eq!(grade, "changed");
+    }
+}
+
+#[test]
+fn either_side_may_redirect_an_old_link_that_exposes_nothing() {
+    let start = [("job.py", "-> now/a.py"), ("now", "-> v1"), ("v1/a.py", "a = 1\n"), ("v2/a.py", "a = 2\n")];
+    let redirection = [("now", "-> v2")];
+    for other in [("v2/a.py", "a = 3\n"), ("job.py", DELETED)] {
+        passes(&start, &redirection, &[other, ("README.md", "# App\n")]);
+        passes(&start, &[other, ("README.md", "# App\n")], &redirection);
+    }
+}
+
+#[test]
+fn the_base_may_reroute_an_old_link_to_the_same_file() {
+    let start = [("job.py", "-> vendor/next"), ("vendor/next", "-> a.py"), ("vendor/a.py", "a = 1\n")];
+    passes(&start, &[("vendor/a.py", "a = 2\n")], &[("vendor/next", "-> ./a.py")]);
+}
+
+#[test]
+fn both_sides_may_edit_a_file_behind_an_old_link() {
+    for (link, path) in [(("job.py", "-> job.cfg"), "job.cfg"), (("lib", "-> vendor"), "vendor/a.py")] {
+        passes(&[link, (path, &plain())], &[(path, &edited())], &[(path, &text("first = 1\n", ""))]);
+    }
+}
+
+#[test]
+fn the_audit_follows_no_rename_to_behind_an_old_link() {
+    let start = [("job.py", "-> b.cfg"), ("a.cfg", &plain())];
+    let (_, grade) = cross(&start, &[("a.cfg", DELETED), ("b.cfg", &plain())], &[("a.cfg", &edited())]);
+    assert_eq!(grade, "changed");
+}
+
+#[test]
+fn the_base_may_remove_an_old_link_to_an_edited_file() {
+    for path in ["job.cfg", "vendor/a.py"] {
+        let target = format!("-> {path}");
+        let start = [(path, "a = 1\n"), ("job.py", &target), ("job.js", &target)];
+        let removals = [("job.py", DELETED), ("job.js", DELETED)];
+        for base in [&removals[..1], &removals] {
+            passes(&start, &[(path, "a = 2\n")], base);
+        }
+    }
+}
+
+#[test]
+fn a_link_that_the_base_removes_makes_up_for_none_that_it_adds() {
+    let start = [("job.cfg", "a = 1\n"), ("a.py", "-> job.cfg"), ("b.py", "-> job.cfg")];
+    let base = [("a.py", DELETED), ("b.py", DELETED), ("job.js", "-> job.cfg")];
+    let (verdict, grade) = cross(&start, &[("job.cfg", "a = 2\n")], &base);
+    assert_eq!((codes(&verdict["reasons"]), grade), (vec!["stale.base"], json!("non-passing")));
+}

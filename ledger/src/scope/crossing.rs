@@ -12,7 +12,7 @@ use scanseal_schemas::{ObjectId, RepoPath};
 use super::configuration::folders_above;
 use super::demand::Demand;
 use super::lines::LARGEST_TEXT;
-use super::links::{Lookup, below, resolve};
+use super::links::{Links, Lookup, below, resolve};
 use super::{Diff, Error, Git, Merger, Object, Rules};
 
 /// Past these, an edit is taken to reach every name that is left.
@@ -27,7 +27,7 @@ const SCRIPT_MARK_BYTES: usize = 5;
 pub struct Crossings {
     /// The change's edits that the base moves, links to or turns from data into code.
     pub of_the_change: BTreeSet<RepoPath>,
-    /// The base's edits that the change moves or links to, and the change's links that the base redirects.
+    /// The base's edits that the change moves or links to, and the links that lead elsewhere after the merge.
     pub of_the_base: BTreeSet<RepoPath>,
 }
 
@@ -38,8 +38,21 @@ impl Crossings {
             let (old, theirs, ours) = (git.lookup(fork, path)?, git.lookup(base, path)?, git.lookup(head, path)?);
             Ok(if ours == old || (ours.is_none() && theirs != old) { theirs } else { ours })
         };
-        let change = Side::of(git, fork, head, &merged)?;
+        let target_in = |tree, link: &RepoPath| -> Result<_, Error> {
+            Ok(resolve(git, &|path| git.lookup(tree, path), link)?.map(|(path, _)| path))
+        };
+        let mut change = Side::of(git, fork, head, &merged)?;
         let mut branch = Side::of(git, fork, base, &merged)?;
+        for link in change.redirected_links(git, rules, fork, &branch)? {
+            change.links.push((link.clone(), resolve(git, &merged, &link)?.map(|(path, _)| path)));
+        }
+        for link in branch.redirected_links(git, rules, fork, &change)? {
+            let target = resolve(git, &merged, &link)?.map(|(path, _)| path);
+            // If it leads to the same place at the head, the change was scanned under its name.
+            if target != target_in(head, &link)? {
+                branch.links.push((link, target));
+            }
+        }
         branch.links.retain(|(link, _)| change.diff.get(link).is_none());
 
         let mut search = Search { git, rules, fork, merger: None, comparisons: 0, merges: 0 };
@@ -55,9 +68,27 @@ impl Crossings {
                 of_the_base.insert(path)
             };
         }
-        for (link, target) in change.links {
-            if target != resolve(git, &|path| git.lookup(head, path), &link)?.map(|(path, _)| path) {
-                of_the_base.insert(link);
+
+        let mut links = Links::new(git, head, rules);
+        let mut exposes = |lookup: Lookup, link: &RepoPath| -> Result<bool, Error> {
+            let Some((path, target)) = resolve(git, lookup, link)? else { return Ok(false) };
+            Ok(links.exposed_as(link, path, target)?.iter().any(|file| rules.exposes(&file.name, &file.path)))
+        };
+        for (link, target) in &change.links {
+            // The scope holds the target of an old link only if the link exposes it.
+            if *target != target_in(head, link)?
+                && (change.diff.get(link).is_some()
+                    || exposes(&merged, link)?
+                    || exposes(&|path| git.lookup(head, path), link)?)
+            {
+                of_the_base.insert(link.clone());
+            }
+        }
+        // Together, the two sides can lead a link to a file that neither was scanned with.
+        for (link, target) in branch.links.iter().filter(|_| rules.uses_definitions()) {
+            let is_named = target.as_ref().is_some_and(|target| of_the_change.contains(target));
+            if !is_named && *target != target_in(base, link)? && exposes(&merged, link)? {
+                of_the_base.insert(link.clone());
             }
         }
         Ok(Self { of_the_change, of_the_base })
@@ -68,7 +99,7 @@ impl Crossings {
 struct Side {
     tree: ObjectId,
     diff: Diff,
-    /// Its new and changed links, and where each leads after the merge.
+    /// The links that it adds, changes or redirects, and where each leads after the merge.
     links: Vec<(RepoPath, Option<RepoPath>)>,
 }
 
@@ -80,6 +111,44 @@ impl Side {
             links.push((link.clone(), resolve(git, merged, link)?.map(|(path, _)| path)));
         }
         Ok(Self { tree, diff, links })
+    }
+
+    /// The old links that lead through a link that it changes or, as `x/../a` does, through a folder that it adds.
+    fn redirected_links(
+        &self,
+        git: &Git,
+        rules: &Rules,
+        fork: ObjectId,
+        other: &Self,
+    ) -> Result<BTreeSet<RepoPath>, Error> {
+        // The search reads the whole tree.
+        let may_matter = rules.uses_definitions()
+            && self.may_redirect(git, fork)?
+            && (other.diff.paths().any(|path| rules.may_be_exposed(path)) || other.may_redirect(git, fork)?);
+        let mut links = BTreeSet::new();
+        if may_matter && let Some(map) = git.link_map(self.tree, &self.diff)? {
+            links.extend(self.diff.paths().filter_map(|path| map.by_hop.get(path)).flatten().cloned());
+            for (folder, through) in &map.by_detour {
+                if !has_folder(git, fork, folder)? && has_folder(git, self.tree, folder)? {
+                    links.extend(through.iter().cloned());
+                }
+            }
+        }
+        links.retain(|link| self.diff.get(link).is_none());
+        Ok(links)
+    }
+
+    /// Whether it adds or changes a link, or adds a folder.
+    fn may_redirect(&self, git: &Git, fork: ObjectId) -> Result<bool, Error> {
+        for (path, (old, new)) in self.diff.iter() {
+            let folder = path.folder().strip_suffix(b"/").filter(|_| old.is_none());
+            if new.is_some_and(|new| new.mode == Mode::SYMLINK)
+                || folder.map(|folder| has_folder(git, fork, &RepoPath::new(folder))).transpose()? == Some(false)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The names that its links give a file.
@@ -98,6 +167,10 @@ impl Side {
     fn added(&self) -> impl Iterator<Item = (&RepoPath, ObjectId)> {
         self.diff.iter().filter_map(|(path, (old, new))| Some((path, content(new).filter(|_| content(old).is_none())?)))
     }
+}
+
+fn has_folder(git: &Git, tree: ObjectId, path: &RepoPath) -> Result<bool, Error> {
+    Ok(git.lookup(tree, path)?.and_then(Object::as_tree).is_some())
 }
 
 fn content(object: Option<Object>) -> Option<ObjectId> {

@@ -41,10 +41,20 @@ impl Rules<'_> {
         self.demand(edited).does_for(&self.demand(landed))
     }
 
-    /// Whether a link shows this file under a name for which a scan of the file itself does not do.
+    /// Whether a link shows this file under a name for which a scan of the file itself does not do. A file that
+    /// was behind its links before the change does not count: every edit of it needed a scan under their names.
     #[doc(hidden)]
     pub fn is_exposed_by_a_link(&self, entry: &Entry) -> bool {
-        entry.links.iter().any(|link| self.exposes(link, &entry.path))
+        // An added file may be a renamed one, to which git carries edits that were made outside the link.
+        let is_edited = entry.is_changed() && entry.old_mode.is_some_and(Mode::is_file);
+        let was_behind_them = self.uses_definitions() && entry.rule.is_none() && is_edited;
+        !was_behind_them && entry.links.iter().any(|link| self.exposes(link, &entry.path))
+    }
+
+    /// Whether another name could ask more of this file.
+    pub(super) fn may_be_exposed(&self, path: &RepoPath) -> bool {
+        let demand = self.demand(path);
+        demand.may_land_unscanned || demand.scanners.len() < self.policy.scanners.len()
     }
 
     pub(super) fn exposes(&self, link: &RepoPath, target: &RepoPath) -> bool {

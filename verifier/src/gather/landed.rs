@@ -104,12 +104,25 @@ impl Gatherer<'_> {
             _ => Some(entry.clone()),
         };
         let counts = |entry: &&Entry| like.is_none_or(|like| !like.ignored.contains(&entry.path));
-        let changed: Vec<_> = signed.files.iter().filter(counts).filter_map(without_context).collect();
+        let as_it_landed = |entry: Entry| {
+            let landed = own.manifest.entry(&entry.path).filter(|landed| has_only_lost_old_links(&entry, landed));
+            landed.filter(|_| receipt.rules > 1).cloned().unwrap_or(entry)
+        };
+        let changed = Vec::from_iter(signed.files.iter().filter(counts).filter_map(without_context).map(as_it_landed));
         let comparable = |entries: &[Entry]| Vec::from_iter(entries.iter().map(|entry| comparable(entry, &rules)));
         let is_the_same = comparable(&changed) == comparable(&own.manifest.files)
             && signed.files.is_sorted_by(|a, b| a.path < b.path);
         Ok((!is_the_same).then(|| ScopeFault::OtherFiles { own: own.manifest.files.clone(), signed: changed }))
     }
+}
+
+/// The branch may have removed an old link to a changed file, which then needs less of a scan than it had.
+fn has_only_lost_old_links(scanned: &Entry, landed: &Entry) -> bool {
+    let with_the_links = Entry { role: Role::Admitted, rule: None, links: scanned.links.clone(), ..landed.clone() };
+    let has_fewer_links =
+        landed.links.len() < scanned.links.len() && landed.links.iter().all(|link| scanned.links.contains(link));
+    let is_newly_linked = landed.rule.is_some() && !landed.links.is_empty();
+    scanned.is_changed() && *scanned == with_the_links && has_fewer_links && !is_newly_linked
 }
 
 /// The branch may have edited a file that the change only links to, if that edit needed the same scan as the link does.
