@@ -22,6 +22,8 @@ fn another_branch_at_an_old_commit_does_not_lend_its_settings() {
     project.check_with(1, "--base old", "");
     project.squash(1);
     assert_eq!(codes(&project.is_graded("non-passing")["landings"][0]["reasons"]), ["mismatch.scope"]);
+    project.git("branch -f old main");
+    project.is_graded("non-passing");
 }
 
 #[test]

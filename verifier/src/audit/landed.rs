@@ -80,10 +80,12 @@ impl Landed<'_> {
         let landing = Landing {
             diff: self.diff,
             like_change: &|change_set| Some(&self.comparisons?.get(&change_set)?.scanned),
-            // Anyone can start another branch at an old commit of this one, for the settings of that time.
+            // Anyone can start another branch at an old commit of this one, for the settings of that time, and later
+            // move it up to the landing. So where that branch is now proves nothing.
             was_against_the_branch: &|scan| {
                 Ok(self.branch.once_was(scan.receipt().change.base)
-                    && (self.is_target_of(scan)? || self.had_the_tip_for_a_base(scan)?))
+                    && (self.target.is_of(scan.receipt(), self.after().commit, false)?
+                        || self.had_the_tip_for_a_base(scan)?))
             },
         };
         let gatherer = Gatherer { case: &case, trust: &self.day.trust, history: Some(self.history) };
