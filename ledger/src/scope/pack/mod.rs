@@ -19,8 +19,8 @@ const BLOB: u8 = 3;
 
 /// A larger blob is streamed by git, so that memory does not grow with it.
 const LARGEST_BLOB: usize = 1 << 20;
-/// Each pack holds two files open and costs every search a read. git itself repacks at 50.
-const MOST_PACKS: usize = 16;
+/// Each pack holds two files open and costs every search a read. The largest few hold nearly all blobs.
+const MOST_PACKS: usize = 4;
 /// One read of this size costs hardly more than a read of one byte.
 const READ_BYTES: usize = 4096;
 
