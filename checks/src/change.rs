@@ -28,8 +28,7 @@ pub(crate) fn check(facts: &Facts, tally: &mut Tally) {
     }
     // Git follows renames when it merges, so an edit can land under a name that needs another scan.
     if !facts.change.carried_edits.is_empty() {
-        let message =
-            "The base has moved, removed or linked to these paths, so the edits may land in other files, unscanned.";
+        let message = "The base has moved, removed or linked to these paths, or made them programs, so the edits may land unscanned.";
         let hint = "Merge the base into the branch, or rebase it, and scan again.";
         tally.object(Reason::new(Code::StaleBase, message, hint).about(facts.change.carried_edits.clone()));
     }
