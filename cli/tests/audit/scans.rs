@@ -78,6 +78,7 @@ fn a_finding_after_the_landing_is_a_note() {
     std::thread::sleep(Duration::from_millis(1100));
     project.check_with(1, "--base start", BUG);
     assert_eq!(codes(&project.is_graded("exact")["landings"][0]["notes"]), ["scan.disagreed"]);
+    assert!(project.audit("--format text").stdout.contains("scan.disagreed: A scan after the landing"));
 }
 
 #[test]

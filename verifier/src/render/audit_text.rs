@@ -1,6 +1,7 @@
 //! An audit for a terminal.
 
 use scanseal_schemas::audit::{FullAudit, FullLanding};
+use scanseal_schemas::verdict::NoteCode;
 use scanseal_schemas::verdict::full::AddedNoteCode;
 
 use super::{Page, count};
@@ -58,7 +59,8 @@ fn landing(page: &mut Page, landing: &FullLanding) {
         page.list("", reason.paths.iter().map(|path| format!("     {path}")));
     });
     page.list("", landing.advice.iter().map(|advice| format!("   next: {advice}")));
-    let late = landing.notes.iter().filter(|note| note.code == AddedNoteCode::ScanAfterwards.into());
+    let of_later_scans = [AddedNoteCode::ScanAfterwards.into(), NoteCode::ScanDisagreed.into()];
+    let late = landing.notes.iter().filter(|note| of_later_scans.contains(&note.code));
     page.list("", Vec::from_iter(late.map(|note| format!("   {}: {}", note.code, note.message))));
     let unscanned = landing.notes.iter().filter(|note| note.code == AddedNoteCode::ScopeUnscanned.into());
     page.list(
