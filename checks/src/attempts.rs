@@ -45,7 +45,8 @@ pub(crate) fn check_superseded(receipt: &ReceiptFacts, tally: &mut Tally) {
     let own = receipt.receipt.run.as_ref().map_or(0, |run| run.attempt);
     let later = receipt.later_attempts.iter().filter(|later| !are_siblings(receipt.shard(), later.shard));
     for LaterAttempt { digest, attempt, .. } in later {
-        let hint = format!("Verify the later attempt's evidence: `scanseal ledger export {}`.", digest.tagged());
+        let hint =
+            format!("Verify the later attempt's evidence: `scanseal ledger export {} --out DIR`.", digest.tagged());
         let reason = Reason::new(Code::StaleAttempt, "The ledger has a later attempt of this scan.", hint);
         tally.object(reason.comparing(format!("attempt {attempt}"), format!("attempt {own}")));
     }
