@@ -4,8 +4,6 @@
 # shellcheck source=action/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-scanseal fetch --help >/dev/null ||
-  fail "the scanseal on PATH is older than these scripts; update it, or remove it so that they install their own"
 words=(fetch --settings "$SCANSEAL_WORK/base")
 add_change
 exec scanseal "${words[@]}"

@@ -103,8 +103,11 @@ build() {
 }
 
 if found=$(command -v scanseal); then
-  say "using $found, which was on PATH already and is not checked against the action"
-  exit 0
+  if "$found" fetch --help >/dev/null 2>&1; then
+    say "using $found, which was on PATH already and is not checked against the action"
+    exit 0
+  fi
+  say "warning: $found has no \`fetch\` and so is older than these scripts; they install their own"
 fi
 
 [[ -n ${SCANSEAL_WORK:-} ]] || fail "set SCANSEAL_WORK to the folder into which scanseal is to be installed"

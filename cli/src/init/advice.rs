@@ -142,6 +142,10 @@ fn in_the_files(plan: &Plan) -> Vec<String> {
                 "Store {name}'s model as the CI variable STRIX_LLM, and its API key as the secret LLM_API_KEY. The job \
                  {SCAN_JOB} needs Docker."
             ));
+            tasks.push(format!(
+                "{name} runs commands on what it reads, and {SCAN_JOB} holds the signing key. If strangers can open pull \
+                 requests, sign in another job; see \"Scanning without the key\" in docs/ci-recipes.md."
+            ));
         } else if scanner.definition.is_agent() {
             tasks.push(format!("Give the job {SCAN_JOB} the name of {name}'s model, and its API key, as variables."));
         } else if scanner.is_known() && scanner.globs().is_empty() && scanner.definition.reads_prose {

@@ -10,18 +10,7 @@ pub(super) const AUDIT_PATH: &str = ".github/workflows/scanseal-audit.yml";
 /// `ubuntu-latest` moves, and with it the Python, Node and Go that the pinned scanners are installed with.
 const RUNNER: &str = "ubuntu-24.04";
 
-const START: &str = "name: scanseal
-
-# pull_request_target runs this file as the default branch has it, and gives the key to runs for forks too. That is safe
-# only because the pull request is read as data: never add a step that checks it out, builds it or installs from it.
-# In a public repository it starts only if Settings > Actions > Policies allows both of these events for this file.
-on: # zizmor: ignore[dangerous-triggers] no code of the pull request is checked out or run
-  pull_request_target:
-    # A change of the target branch is an edit, and needs a new scan.
-    types: [opened, synchronize, reopened, edited]
-  merge_group:
-
-permissions:
+const AFTER_TRIGGERS: &str = "permissions:
   contents: read
 
 # A push or a new target branch cancels the run that it outdates. That run still logs what it has found, and the new one
@@ -37,7 +26,26 @@ const ENVIRONMENT: &str = "environment: { name: scanseal, deployment: false } # 
 
 pub(super) fn write(plan: &Plan) -> String {
     let jobs = [setup_job(plan), scan_job(plan), log_job(plan), verify_job(plan)].concat();
-    format!("{START}{}jobs:\n{jobs}", ledger_variable(plan))
+    format!("name: scanseal\n\n{}{AFTER_TRIGGERS}{}jobs:\n{jobs}", triggers(plan), ledger_variable(plan))
+}
+
+fn triggers(plan: &Plan) -> String {
+    // The filter is a pattern, and these are the only special characters that a branch's name can hold.
+    let branch = quoted(&plan.branch.replace('+', "\\+").replace('!', "\\!"));
+    format!(
+        "# pull_request_target runs this file as the default branch has it, and gives the key to runs for forks too. That is safe
+# only because the pull request is read as data: never add a step that checks it out, builds it or installs from it.
+# In a public repository it starts only if Settings > Actions > Policies allows both of these events for this file.
+on: # zizmor: ignore[dangerous-triggers] no code of the pull request is checked out or run
+  pull_request_target:
+    # List only protected branches: the target's policy chooses the commands that run beside the key.
+    branches: [{branch}]
+    # A change of the target branch is an edit, and needs a new scan.
+    types: [opened, synchronize, reopened, edited]
+  merge_group:
+
+"
+    )
 }
 
 /// It is a workflow of its own, since the required check may have no condition that would keep it from a schedule.
@@ -79,10 +87,12 @@ fn action(plan: &Plan, folder: &str) -> String {
         // Otherwise this file would fail the very first `scanseal check`.
         action += " # zizmor: ignore[unpinned-uses] a placeholder; drop this comment with it";
     }
-    if plan.trial {
-        action += "\n        continue-on-error: true # for the trial";
-    }
-    action
+    action + leniency(plan)
+}
+
+/// The line of a step that keeps a trial green.
+fn leniency(plan: &Plan) -> &'static str {
+    if plan.trial { "\n        continue-on-error: true # for the trial" } else { "" }
 }
 
 fn ledger_variable(plan: &Plan) -> String {
@@ -135,7 +145,7 @@ fn setup_job(plan: &Plan) -> String {
 }
 
 fn scan_job(plan: &Plan) -> String {
-    let installs: String = plan.scanners.iter().map(install).collect();
+    let installs: String = plan.scanners.iter().map(|scanner| install(plan, scanner)).collect();
     let variables = model_variables(plan);
     let action = action(plan, "");
     let key = entry("key", "secrets.SCANSEAL_KEY");
@@ -176,7 +186,7 @@ fn outputs(step: &str, names: [&str; 2]) -> String {
     format!("\n    outputs:{}", names.map(output).concat())
 }
 
-fn install(scanner: &Scanner) -> String {
+fn install(plan: &Plan, scanner: &Scanner) -> String {
     let name = scanner.name();
     let Some(line) = scanner.install_or_exit() else {
         return format!("      # TO DO: install a fixed version of {name} here.\n");
@@ -191,7 +201,7 @@ fn install(scanner: &Scanner) -> String {
     } else {
         format!("|\n          {line}")
     };
-    format!("      - name: Install {name}\n        run: {script}\n")
+    format!("      - name: Install {name}{}\n        run: {script}\n", leniency(plan))
 }
 
 fn log_job(plan: &Plan) -> String {

@@ -24,6 +24,7 @@ use scanseal_schemas::policy::definition::Sees;
 use scanseal_schemas::policy::{POLICY_PATH, Policy};
 use scanseal_schemas::{PublicKey, decode_text, limits};
 use scanseal_verifier::command::Format;
+use scanseal_verifier::command::default_branch;
 
 use self::advice::Advice;
 use self::exclusions::Exclusions;
@@ -76,6 +77,8 @@ pub(crate) struct Args {
 /// All that was chosen, from which the files and the advice are written.
 struct Plan {
     platform: Platform,
+    /// The branch whose pull requests are gated.
+    branch: String,
     home: Home,
     trial: bool,
     shards: u32,
@@ -120,6 +123,7 @@ impl Args {
         let scanners = if named.is_empty() { proposal::scanners_for(&survey)? } else { named };
         let plan = Plan {
             platform,
+            branch: gated_branch(&git)?,
             home: self.action.clone().unwrap_or_else(Home::placeholder),
             trial: self.trial,
             shards: self.shards,
@@ -153,6 +157,14 @@ impl Args {
 fn read_key(path: &Path) -> Result<PublicKey> {
     let read = || -> Result<PublicKey> { Ok(decode_text(&std::fs::read(path)?)?.parse()?) };
     read().with_context(|| format!("could not use the key {}", path.display()))
+}
+
+/// The default branch, or else the one that is checked out.
+fn gated_branch(git: &Git) -> Result<String> {
+    let known = default_branch(git)?.unwrap_or("HEAD");
+    let reference = git.ask(&["symbolic-ref", "--quiet", known])?.unwrap_or_else(|| known.into());
+    let name = ["refs/heads/", "refs/remotes/origin/"].iter().find_map(|prefix| reference.strip_prefix(prefix));
+    Ok(name.unwrap_or("main").into())
 }
 
 /// A string in TOML or YAML. Both accept JSON's, but for one control character that JSON leaves as it is.

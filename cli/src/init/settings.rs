@@ -12,7 +12,7 @@ const TRIAL: &str = "Read the verdicts for a while. The trial blocks nothing; th
 /// In the order in which to do them.
 pub(super) fn tasks(plan: &Plan) -> Vec<String> {
     let (before, after) = match plan.platform {
-        Platform::Github => (before_merging_on_github(plan), after_merging_on_github()),
+        Platform::Github => (before_merging_on_github(plan), after_merging_on_github(plan)),
         Platform::Gitlab => (before_merging_on_gitlab(plan), after_merging_on_gitlab()),
     };
     let public_ledger = (plan.ledger == LedgerHome::Own).then(|| {
@@ -63,9 +63,13 @@ fn before_merging_on_github(plan: &Plan) -> Vec<String> {
     ]
 }
 
-fn after_merging_on_github() -> Vec<String> {
+fn after_merging_on_github(plan: &Plan) -> Vec<String> {
     vec![
-        "Then make the check `scanseal` required, and none of the other jobs.".into(),
+        format!(
+            "Then make the check `scanseal` required on {}, and none of the other jobs. To gate another protected \
+             branch, add it to the workflow's `branches`.",
+            plan.branch
+        ),
         "A pull request can add a job of its own with that name. So require a code owner's review of /.github/ and \
          /.scanseal/, or have an organisation's ruleset require the workflow itself."
             .into(),
@@ -74,7 +78,11 @@ fn after_merging_on_github() -> Vec<String> {
 
 fn before_merging_on_gitlab(plan: &Plan) -> Vec<String> {
     vec![
-        format!("In .gitlab-ci.yml, add `- local: {}` under `include:`.", plan.platform.workflow_path()),
+        format!(
+            "In .gitlab-ci.yml, add `- local: {}` under `include:`. If you have `workflow:rules`, they must let \
+             merge_request_event in, or pipelines will pass with no scan.",
+            plan.platform.workflow_path()
+        ),
         "Store scanseal.key, in base64 on one line, as the CI/CD variable SCANSEAL_KEY. Mask it, but do not protect \
          it, or merge requests will lack it. Never commit it."
             .into(),

@@ -418,3 +418,31 @@ fn a_python_script_with_no_ending_goes_to_ruff() {
     assert!(!is_hidden(&policy(&lab), "bin/deploy"));
     assert!(policy(&lab).definitions()[0].rule.takes(&RepoPath::new("bin/deploy")));
 }
+
+#[test]
+fn only_pull_requests_into_the_default_branch_start_the_workflow() {
+    let remote_head = "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/trunk";
+    let cases: [(&[&str], &str); 4] = [
+        (&["checkout -q -b topic"], "main"),
+        (&["update-ref refs/remotes/origin/trunk HEAD", remote_head], "trunk"),
+        (&["branch -m c++"], r"c\+\+"),
+        (&["branch -m develop", "checkout -q --detach"], "main"),
+    ];
+    for (commands, pattern) in cases {
+        let lab = repository(&["a.py"]);
+        for command in commands {
+            lab.git(command);
+        }
+        init(&lab, "--platform github").succeeds();
+        assert_eq!(yaml(&lab.read(WORKFLOW))["on"]["pull_request_target"]["branches"], json!([pattern]));
+    }
+}
+
+#[test]
+fn in_a_trial_no_step_can_fail() {
+    let lab = repository(&["a.py"]);
+    init(&lab, "--platform github --trial --scanner ruff").succeeds();
+    let workflow = yaml(&lab.read(WORKFLOW));
+    let steps = workflow["jobs"].as_object().unwrap().values().flat_map(|job| job["steps"].as_array().unwrap());
+    assert_eq!(steps.map(|step| &step["continue-on-error"]).collect::<Vec<_>>(), [true; 5]);
+}

@@ -82,7 +82,7 @@ fn nothing_ends_a_long_scan_and_reports_are_kept_for_five_days() {
     let text = workflow();
     assert!(!text.contains("timeout"));
     let workflow = yaml(&text);
-    assert_eq!(workflow["concurrency"]["cancel-in-progress"], true);
+    assert_eq!(workflow["concurrency"], Value::Null);
     for job in ["scan", "sign"] {
         let step = workflow["jobs"][job]["steps"].as_array().unwrap().last().unwrap();
         assert_eq!(step["with"]["retention-days"], 5);

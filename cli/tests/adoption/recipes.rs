@@ -42,7 +42,8 @@ fn organisation() -> Site {
     let server = site.lab.path("server/acme/app.git");
     let head = format!("git --git-dir '{}' rev-parse refs/pull/7/head", server.display());
     let post = format!("echo \"$*\" >'{}'", site.lab.path("status").display());
-    let find = format!("printf 'head=%s\\nbase=main\\n' $({head})");
+    site.lab.write("target", "main");
+    let find = format!("echo $({head}) $(cat '{}') main", site.lab.path("target").display());
     site.program(
         "gh",
         &format!("case $2 in repos/acme/app/pulls/7) {find} ;; */statuses/*) {post} ;; *) exit 1 ;; esac"),
@@ -106,6 +107,15 @@ fn a_dispatcher_takes_no_strangers_repository() {
     let site = organisation();
     let mut run = dispatch(&site, &dispatcher(), "stranger/app");
     run.job("find").is_error("not a pull request of acme");
+    assert!(run.skips("scan") && run.skips("report"));
+}
+
+#[test]
+fn a_dispatcher_posts_no_status_for_a_pull_request_into_another_branch() {
+    let site = organisation();
+    site.lab.write("target", "stack");
+    let mut run = dispatch(&site, &dispatcher(), "acme/app");
+    run.job("find").is_error("not a pull request into the default branch");
     assert!(run.skips("scan") && run.skips("report"));
 }
 

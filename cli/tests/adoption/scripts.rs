@@ -54,11 +54,3 @@ fn a_command_is_split_into_words_and_never_expanded() {
     scan("tool 'open").is_error("check its quotes");
     scan(" ").is_error("give the scanner's command");
 }
-
-#[test]
-fn a_scanseal_on_path_that_cannot_fetch_is_named_as_too_old() {
-    let site = Site::new("--scanner bandit");
-    std::fs::remove_file(site.lab.path("bin/scanseal")).unwrap();
-    site.program("scanseal", "exit 2");
-    Done::of(&mut script(&site.lab, "fetch", &[])).is_error("older than these scripts");
-}

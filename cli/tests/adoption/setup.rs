@@ -62,6 +62,18 @@ fn with_a_pinned_binary_no_job_compiles() {
 }
 
 #[test]
+fn a_scanseal_on_path_that_cannot_fetch_is_passed_over() {
+    for platform in ["github", "gitlab"] {
+        let site = site(platform);
+        pin_a_binary(&site);
+        site.program("scanseal", "exit 2");
+        let jobs = every_job(&site, platform);
+        jobs[3].is("pass");
+        assert!(jobs[3].log.contains("older than these scripts"), "{}", jobs[3].log);
+    }
+}
+
+#[test]
 fn with_none_only_the_first_job_compiles() {
     for platform in ["github", "gitlab"] {
         let site = site(platform);
