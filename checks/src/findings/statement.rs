@@ -142,31 +142,3 @@ impl Open {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_statement_runs_to_the_end_of_what_its_first_line_opens() {
-        for (name, text, length) in [
-            ("a.py", "run(a)\nnext()", 1),
-            ("a.py", "run(  # (\n')',\n)\nnext()", 3),
-            ("a.py", "run(a // 2,\nb)\nnext()", 2),
-            ("a.py", "run(f\"\"\"\nls ) {x}\n\"\"\", shell=True)\nnext()", 3),
-            ("a.py", "run(env={\n}, args=x)\nnext()", 2),
-            ("a.py", "x = a + \\\nb\nnext()", 2),
-            ("a.py", "run(\nnever closed", 1),
-            ("a.py", "\"\"\", verify=False)\nnext()\n\"\"\"Text", 1),
-            ("tool", "run(  # (\nx)\nnext()", 2),
-            ("a.js", "query(`\n${x}\n`)\nnext()", 3),
-            ("a.js", "app.get('/', (request) => {\nbody()\n})", 1),
-            ("a.js", "this.#run(\nx)", 2),
-            ("a.go", "dial(&tls.Config{\nA: 1,\n})\nnext()", 3),
-            ("a.go", "t.Run(\"x\", func() error {\nbody()\n})", 1),
-        ] {
-            let lines: Vec<_> = text.split('\n').collect();
-            assert_eq!(Syntax::of(&RepoPath::new(name)).extend(&lines, 0..1), 0..length, "{text}");
-        }
-    }
-}

@@ -136,3 +136,14 @@ fn an_advisorys_id_on_line_one_stands_for_the_whole_file_unless_an_agent_gave_it
         |keys, line| blocks(&edited(keys, "a.py", Code, "a\nb\n"), at("a.py", line).of_rule("CVE-2027-1"), &[]);
     assert!(blocks("", 1) && !blocks("", 2) && !blocks("format = 'strix'", 1));
 }
+
+#[test]
+fn a_final_operator_continues_a_statement_as_far_as_the_start_of_a_body() {
+    for first_line in ["a +", "a &&", "a ||", "a =", "a +="] {
+        check_length("a.js", &format!("{first_line}\nb\nnext()"), 2);
+    }
+    for first_line in ["a++", "KEY="] {
+        check_length("a.js", &format!("{first_line}\nnext()"), 1);
+    }
+    check_length("a.js", "const run =\n() => {\nbody()\n}", 2);
+}

@@ -1,5 +1,6 @@
 //! Comments that switch a scanner off.
 
+use scanseal_checks::facts::Source;
 use scanseal_checks::has_marker;
 use scanseal_schemas::manifest::{Role, rule};
 use scanseal_schemas::policy::definition::Definition;
@@ -123,4 +124,30 @@ fn a_link_to_prose_adds_its_markers_unless_the_policy_had_it_scanned() {
         let linked = sketch.ruled("a.md", Role::Admitted, rule::LINK_TARGET);
         linked.entry("a.md", |entry| entry.links = vec![path("a.py")]).judge().notes(notes);
     }
+}
+
+#[test]
+fn a_marker_in_a_functions_body_does_not_reach_the_rest_of_the_body() {
+    assert_eq!(reach("a.js", "each(@, () => {\n@\nrun(@) // nosec\n@\n})\n"), "--x-");
+}
+
+#[test]
+fn the_words_of_a_marker_must_be_on_one_line() {
+    let mut scanner = Definition::named("lint");
+    scanner.suppression_markers = vec!["lint: off".into()];
+    assert!(has_marker(&scanner, b"# lint:  off\n") && !has_marker(&scanner, b"# lint:\noff\n"));
+}
+
+#[test]
+fn moving_a_marked_line_that_the_base_has_since_removed_adds_it() {
+    let adds = |new, at_the_tip: &str| {
+        let tip = Source { text: at_the_tip.into(), hunks: None };
+        let sketch = Sketch::new(KEYS).file("a.py", "x # nosec\na\nb\n", new);
+        !sketch.judge_scan(|scan| scan.reported.tip_sources.extend([(path("a.py"), tip)])).notes.is_empty()
+    };
+    let moved = "a\nb\nx # nosec\n";
+    assert!(adds(moved, "x\na\nb\n"));
+    assert!(!adds(moved, "x # nosec\nother\n"), "the base still has it");
+    assert!(!adds(moved, "x # nosec\nx # nosec\n"), "the base has more of it");
+    assert!(!adds("x # nosec\na\nedited\n", "x\na\nb\n"), "the merge takes the base's edit");
 }

@@ -465,3 +465,16 @@ fn an_agent_that_flags_only_the_added_copy_of_an_old_line_has_found_something_ne
     assert_eq!(class(agent, "a\neval(x)\n", 2), "baseline");
     assert_eq!(class("", copied, 3), "baseline");
 }
+
+#[test]
+fn a_touched_argument_stays_old_in_a_call_that_starts_alike_or_has_only_lost_arguments() {
+    let call = |before: &str, indent: &str, after: &str| format!("get(\n{before}{indent}check=eval(x),\n{after})\n");
+    for (old, new, is_old) in [
+        (call("ours,\n", "", "a,\n"), call("ours,\n", "  ", "b,\n"), true),
+        (call("ours,\n", "", ""), call("", "  ", ""), true),
+        (call("ours,\n", "", ""), call("theirs,\n", "  ", ""), false),
+        (call("", "", "url=ours,\n"), call("", "  ", "url=theirs,\n"), false),
+    ] {
+        assert_eq!(blocking(&old, &new).is_empty(), is_old, "{old} became {new}");
+    }
+}

@@ -264,3 +264,11 @@ fn an_old_copy_takes_up_an_agents_waiver_although_only_the_added_one_is_flagged(
     assert_eq!(class(agent, "a\n", 2), "waived");
     assert_eq!(class("", copy, 4), "waived");
 }
+
+#[test]
+fn old_copies_do_not_fill_an_agents_waiver_if_the_change_adds_none() {
+    let text = "a\neval(x)\nb\neval(x)\n";
+    let sketch = Sketch::new(NEW).under("format = 'strix'").file("a.py", text, &text.replace("b\n", "b\n  "));
+    let sketch = sketch.finds(at("a.py", 4));
+    assert_eq!(sketch.clone().under(&waiver_for(&sketch)).judge().classes(), "waived");
+}

@@ -112,6 +112,7 @@ fn a_further_pass_is_for_the_uncovered_files_and_what_is_seen_with_them() {
 fn no_pass_follows_one_that_covered_enough_or_nothing_or_that_has_another_fault() {
     assert_eq!(left_after("", 4, |_| {}), "");
     assert_eq!(left_after("min_coverage = 0.75", 3, |_| {}), "");
+    assert_eq!(left_after("min_coverage = 0.75", 3, |scan| scan.reported.filed.push(at("x/a", 1))), "");
     assert_eq!(left_after("", 0, |_| {}), "");
     assert_eq!(left_after("", 3, |scan| scan.observed.expects_report = true), "");
 }
