@@ -279,10 +279,17 @@ fn both_sides_may_edit_a_file_behind_an_old_link() {
 }
 
 #[test]
-fn the_audit_follows_no_rename_to_behind_an_old_link() {
+fn a_rename_carries_no_edit_behind_an_old_link() {
     let start = [("job.py", "-> b.cfg"), ("a.cfg", &plain())];
-    let (_, grade) = cross(&start, &[("a.cfg", DELETED), ("b.cfg", &plain())], &[("a.cfg", &edited())]);
-    assert_eq!(grade, "changed");
+    let (rename, edit) = ([("a.cfg", DELETED), ("b.cfg", &plain())], [("a.cfg", &edited()[..])]);
+    is_refused(&start, &rename, &edit, "a.cfg");
+    assert_eq!(codes(&cross(&start, &edit, &rename).0["reasons"]), ["stale.base"]);
+}
+
+#[test]
+fn the_base_may_rename_an_edited_file_within_a_linked_folder() {
+    let start = [("bin", "-> tools"), ("tools/deploy", &plain())];
+    passes(&start, &[("tools/deploy", &edited())], &[("tools/deploy", DELETED), ("tools/release", &plain())]);
 }
 
 #[test]

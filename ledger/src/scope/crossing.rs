@@ -9,10 +9,11 @@ use scanseal_schemas::content::TraitFinder;
 use scanseal_schemas::manifest::Mode;
 use scanseal_schemas::{ObjectId, RepoPath};
 
+use super::aliases::{self, Alias};
 use super::configuration::folders_above;
 use super::demand::Demand;
 use super::lines::LARGEST_TEXT;
-use super::links::{Links, Lookup, below, resolve};
+use super::links::{Links, Lookup, below, holds, resolve};
 use super::{Diff, Error, Git, Merger, Object, Rules};
 
 /// Past these, an edit is taken to reach every name that is left.
@@ -153,19 +154,21 @@ impl Side {
 
     /// The names that its links give a file.
     fn names_for(&self, path: &RepoPath) -> impl Iterator<Item = RepoPath> {
-        self.links.iter().filter_map(move |(link, target)| {
-            let target = target.as_ref()?.as_bytes();
-            match path.as_bytes().strip_prefix(target)? {
-                b"" => Some(link.clone()),
-                inner if target.is_empty() => Some(below(link, &RepoPath::new(inner))),
-                inner => Some(below(link, &RepoPath::new(inner.strip_prefix(b"/")?))),
-            }
-        })
+        self.links.iter().filter_map(move |(link, target)| name_through(link, target.as_ref()?, path))
     }
 
     /// Any of these may be a file's new name.
     fn added(&self) -> impl Iterator<Item = (&RepoPath, ObjectId)> {
         self.diff.iter().filter_map(|(path, (old, new))| Some((path, content(new).filter(|_| content(old).is_none())?)))
+    }
+}
+
+/// The name that a link gives a file, if its target is that file or a folder above it.
+fn name_through(link: &RepoPath, target: &RepoPath, path: &RepoPath) -> Option<RepoPath> {
+    match path.as_bytes().strip_prefix(target.as_bytes())? {
+        b"" => Some(link.clone()),
+        inner if target.as_bytes().is_empty() => Some(below(link, &RepoPath::new(inner))),
+        inner => Some(below(link, &RepoPath::new(inner.strip_prefix(b"/")?))),
     }
 }
 
@@ -194,9 +197,13 @@ impl Search<'_> {
     /// The editor's files that the mover may take to a name that needs another scan.
     fn carried(&mut self, editor: &Side, mover: &Side) -> Result<BTreeSet<RepoPath>, Error> {
         let rules = self.rules;
+        let old_links = self.old_links_to_new_names(editor, mover)?;
         let demands_at = |path: &RepoPath| {
+            let through_old = old_links.iter().filter_map(|alias| {
+                Some((alias.path.clone(), rules.demand(&name_through(&alias.name, &alias.path, path)?)))
+            });
             let links = editor.names_for(path).chain(mover.names_for(path));
-            (rules.demand(path), Vec::from_iter(links.map(|name| rules.demand(&name))))
+            (rules.demand(path), Vec::from_iter(links.map(|name| rules.demand(&name))), Vec::from_iter(through_old))
         };
         let added = LazyCell::new(|| Vec::from_iter(mover.added().map(|(path, blob)| (demands_at(path), blob))));
         let folders = BTreeSet::from_iter(mover.added().flat_map(|(path, _)| folders_above(path)));
@@ -204,8 +211,11 @@ impl Search<'_> {
         let mut carried = BTreeSet::new();
         for (path, edit) in editor.diff.iter().filter(|&(path, edit)| mover.diff.get(path) != Some(edit)) {
             let met = LazyCell::new(|| rules.demand(path));
-            let needs_more = |(own, links): &(Demand, Vec<Demand>)| {
-                !met.does_for(own) || !links.iter().all(|link| met.does_for_link(link))
+            let needs_more = |(own, links, old_links): &(Demand, Vec<Demand>, Vec<(RepoPath, Demand)>)| {
+                !met.does_for(own)
+                    || !links.iter().all(|link| met.does_for_link(link))
+                    // An edit within a linked folder was scanned through that link.
+                    || !old_links.iter().all(|(target, link)| holds(target, path) || met.does_for_link(link))
             };
             let (old, new) = (content(edit.0), content(edit.1));
             let is_linked = old.or(new).is_some() && mover.names_for(path).any(|name| rules.exposes(&name, path));
@@ -231,6 +241,16 @@ impl Search<'_> {
             carried.extend((is_linked || is_moved).then(|| path.clone()));
         }
         Ok(carried)
+    }
+
+    /// The old links behind which the mover may have put one of the editor's files.
+    fn old_links_to_new_names(&self, editor: &Side, mover: &Side) -> Result<Vec<Alias>, Error> {
+        // The search reads the whole tree.
+        let may_matter = self.rules.uses_definitions()
+            && mover.diff.iter().any(|(_, (old, new))| old.is_some() && content(new).is_none())
+            && editor.diff.paths().any(|path| self.rules.may_be_exposed(path));
+        let found = if may_matter { aliases::of(self.git, &mover.diff, mover.tree, self.rules)? } else { Vec::new() };
+        Ok(found.into_iter().filter(|alias| !alias.leads_up).collect())
     }
 
     /// The files that the base has made programs, and that the change edits as data or may have renamed to data.
