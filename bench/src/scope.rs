@@ -32,7 +32,9 @@ pub(crate) fn hex_words(bench: &Bench) -> Result<()> {
 }
 
 fn beside_git_archive(bench: &Bench) -> Result<Cost> {
-    let archive = Job::new("sh -c", "archive").then("mkdir archive && git -C repo archive pr | tar -x -C archive");
+    // Were the commits dated ahead of this machine's clock, tar would be slowed by a warning for each file.
+    let script = "mkdir archive && git -C repo archive pr | tar -x --warning=no-timestamp -C archive";
+    let archive = Job::new("sh -c", "archive").then(script);
     let [ours, peer] = bench.compare(7, [scoping(), archive])?;
     let (peer, ratio) = (peer.seconds * 1e3, peer.seconds / ours.seconds);
     println!("  20,000 files: scanseal {ours}; git archive and tar {peer:.1} ms: {ratio:.2} times as fast");

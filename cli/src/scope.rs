@@ -99,12 +99,12 @@ fn describe(scope: &Scope, tree: &Path) -> Page {
     let (from, to) = (revisions.merge_base.commit.short(), revisions.head.commit.short());
     page.line(format_args!("{admitted} to scan in {}, from the change {from}..{to}.", tree.display()));
     for &role in Role::ALL {
-        let entries = scope.manifest.files.iter().filter(|entry| entry.role == role);
-        let lines = entries.map(|entry| match &entry.rule {
+        let entries = Vec::from_iter(scope.manifest.files.iter().filter(|entry| entry.role == role));
+        let lines = entries.into_iter().map(|entry| match &entry.rule {
             Some(rule) => format!("{} ({rule})", entry.path),
             None => entry.path.to_string(),
         });
-        page.list(role.as_str(), lines.collect::<Vec<_>>());
+        page.list(role.as_str(), lines);
     }
     page
 }

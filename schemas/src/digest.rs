@@ -8,6 +8,13 @@ use sha2::Digest as _;
 
 use crate::Invalid;
 
+/// Takes at most 32 bytes. `hex::encode` builds its string a character at a time, which shows in a large manifest.
+fn pad_as_hex(bytes: &[u8], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let digits = &mut [0; 64][..2 * bytes.len()];
+    hex::encode_to_slice(bytes, digits).map_err(|_| fmt::Error)?;
+    f.pad(str::from_utf8(digits).map_err(|_| fmt::Error)?)
+}
+
 macro_rules! digest {
     ($(#[$doc:meta])* $type:ident) => {
         $(#[$doc])*
@@ -16,7 +23,7 @@ macro_rules! digest {
 
         impl fmt::Display for $type {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(&hex::encode(self.0))
+                pad_as_hex(&self.0, f)
             }
         }
 
@@ -143,7 +150,7 @@ impl ObjectId {
 
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&hex::encode(self.as_bytes()))
+        pad_as_hex(self.as_bytes(), f)
     }
 }
 

@@ -86,8 +86,9 @@ fn stream_on_all_cores(
     if total < 2 * FILES_PER_WORKER {
         return stream(git, entries, tree, &tick);
     }
-    let workers =
-        thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(total / FILES_PER_WORKER);
+    // Two for each core, since a worker that creates a file often waits for the disk.
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let workers = (2 * cores).min(MOST_WORKERS).min(total / FILES_PER_WORKER);
     let place = git.place();
     let folder = git.ask(&["rev-parse", "--git-path", "objects/pack"])?.unwrap_or_default();
     let packs = Packs::in_folder(&git.dir().join(folder));
@@ -178,7 +179,9 @@ fn create(path: &Path) -> io::Result<File> {
         (opened, _) => opened,
     }?;
     // A scanner in a container may run as another user, so the umask must not narrow this.
-    file.set_permissions(fs::Permissions::from_mode(0o644))?;
+    if file.metadata()?.permissions().mode() & 0o777 != 0o644 {
+        file.set_permissions(fs::Permissions::from_mode(0o644))?;
+    }
     Ok(file)
 }
 

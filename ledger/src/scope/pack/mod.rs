@@ -23,6 +23,9 @@ const LARGEST_BLOB: usize = 1 << 20;
 const MOST_PACKS: usize = 4;
 /// One read of this size costs hardly more than a read of one byte.
 const READ_BYTES: usize = 4096;
+/// Files that are neighbours in a tree are often neighbours in a pack, so one read of this size serves several.
+const WINDOW_BYTES: usize = 16 << 10;
+const LONGEST_HEADER: usize = 4;
 
 /// The largest packs of a repository.
 pub(super) struct Packs(Vec<Pack>);
@@ -31,8 +34,16 @@ pub(super) struct Packs(Vec<Pack>);
 pub(super) struct PackReader<'a> {
     packs: &'a Packs,
     decompressor: Decompressor,
-    stored: Vec<u8>,
+    window: Window,
     content: Vec<u8>,
+}
+
+/// The part of a pack that was read last.
+#[derive(Default)]
+struct Window {
+    pack: usize,
+    start: u64,
+    bytes: Vec<u8>,
 }
 
 struct Pack {
@@ -51,24 +62,38 @@ impl Packs {
     }
 
     pub(super) fn reader(&self) -> PackReader<'_> {
-        PackReader { packs: self, decompressor: Decompressor::new(), stored: Vec::new(), content: Vec::new() }
+        PackReader { packs: self, decompressor: Decompressor::new(), window: Window::default(), content: Vec::new() }
     }
 }
 
 impl PackReader<'_> {
     /// A blob's content, or `None` if git must be asked for it.
     pub(super) fn blob(&mut self, id: ObjectId) -> Option<&[u8]> {
-        let (pack, offset) = self.packs.0.iter().find_map(|pack| Some((pack, pack.offset_of(id.as_bytes())?)))?;
-        pack.read(offset, READ_BYTES, &mut self.stored)?;
-        let (size, header_bytes) = blob_header(&self.stored)?;
+        let mut packs = self.packs.0.iter().enumerate();
+        let (pack, offset) = packs.find_map(|(number, pack)| Some((number, pack.offset_of(id.as_bytes())?)))?;
+        let (size, header_bytes) = blob_header(self.window.read(self.packs, pack, offset, LONGEST_HEADER)?)?;
         // A pack does not say where an object ends, and deflate can make it a little longer than it was.
-        let most_stored = header_bytes + size + size / 8 + 64;
-        if most_stored > READ_BYTES {
-            pack.read(offset, most_stored, &mut self.stored)?;
-        }
+        let stored = self.window.read(self.packs, pack, offset, header_bytes + size + size / 8 + 64)?;
         self.content.resize(size, 0);
-        let inflated = self.decompressor.zlib_decompress(self.stored.get(header_bytes..)?, &mut self.content).ok()?;
+        let inflated = self.decompressor.zlib_decompress(stored.get(header_bytes..)?, &mut self.content).ok()?;
         (inflated == size).then_some(&self.content)
+    }
+}
+
+impl Window {
+    /// Gives fewer bytes only where the pack ends.
+    fn read(&mut self, packs: &Packs, pack: usize, offset: u64, wanted: usize) -> Option<&[u8]> {
+        let Pack { data, data_bytes, .. } = &packs.0[pack];
+        let left = usize::try_from(data_bytes.checked_sub(offset)?).ok()?;
+        let length = wanted.min(left);
+        if pack != self.pack || offset < self.start || offset + length as u64 > self.start + self.bytes.len() as u64 {
+            // Taken out, so that a failed read leaves the window empty.
+            let mut bytes = std::mem::take(&mut self.bytes);
+            bytes.resize(wanted.max(WINDOW_BYTES).min(left), 0);
+            data.read_exact_at(&mut bytes, offset).ok()?;
+            *self = Self { pack, start: offset, bytes };
+        }
+        Some(&self.bytes[(offset - self.start) as usize..][..length])
     }
 }
 
@@ -111,15 +136,12 @@ impl Pack {
             } else if id > &ids[ids.len() - id.len()..] {
                 low = start + count;
             } else {
-                return ids.chunks(id.len()).position(|other| other == id).map(|found| start + found as u64);
+                // All have the same first byte, and the second rules out most without a call of memcmp.
+                let found = ids.chunks(id.len()).position(|other| other[1] == id[1] && other == id)?;
+                return Some(start + found as u64);
             }
         }
         None
-    }
-
-    fn read(&self, offset: u64, at_most: usize, buffer: &mut Vec<u8>) -> Option<()> {
-        buffer.resize(self.data_bytes.checked_sub(offset)?.min(at_most as u64) as usize, 0);
-        self.data.read_exact_at(buffer, offset).ok()
     }
 }
 
@@ -127,7 +149,7 @@ impl Pack {
 ///
 /// The first byte has the object's kind and four bits of its size. While a byte's top bit is set, seven more follow.
 fn blob_header(stored: &[u8]) -> Option<(usize, usize)> {
-    let length = stored.iter().take(4).position(|byte| byte & 0x80 == 0)? + 1;
+    let length = stored.iter().take(LONGEST_HEADER).position(|byte| byte & 0x80 == 0)? + 1;
     let high_bits = stored[1..length].iter().rfold(0, |size, byte| size << 7 | usize::from(byte & 0x7f));
     let size = high_bits << 4 | usize::from(stored[0] & 0x0f);
     (stored[0] >> 4 & 7 == BLOB && size <= LARGEST_BLOB).then_some((size, length))

@@ -73,6 +73,21 @@ fn whole_blobs_are_read_at_every_length_of_header_with_either_hash() {
 }
 
 #[test]
+fn blobs_are_read_in_any_order_and_from_packs_in_turn() {
+    let contents: Vec<_> = (3000..3040).map(noise).collect();
+    let (here, there) = contents.split_at(20);
+    let (mut packed, other) = (Packed::new("sha1", "--depth=0", here), Packed::new("sha1", "--depth=0", there));
+    for path in [other.file("pack"), other.file("idx")] {
+        fs::copy(&path, packed.folder().join(path.file_name().unwrap())).unwrap();
+    }
+    let mut blobs: Vec<_> = packed.ids.iter().chain(&other.ids).copied().zip(all_of(&contents)).collect();
+    fastrand::Rng::with_seed(0).shuffle(&mut blobs);
+    let expected: Vec<_>;
+    (packed.ids, expected) = blobs.into_iter().unzip();
+    assert!(packed.read_all() == expected);
+}
+
+#[test]
 fn ids_are_found_where_more_start_with_one_byte_than_one_read_holds() {
     let starts_with_zero = |content: &String| {
         scanseal_schemas::Sha256::of(format!("blob {}\0{content}", content.len()).as_bytes()).0[0] == 0
