@@ -87,6 +87,7 @@ impl Args {
             chatter: if self.verbose || self.out.is_some() { Chatter::Consoles } else { Chatter::Progress },
         };
         let judgement = scans.run_and_judge(&mut sealer)?;
+        sealer.tidying.discard(scratch);
         let detail = if self.verbose { Detail::Everything } else { Detail::WhatBlocks };
         self.output.verdict(&judgement, Some(&sealer.announcement()), detail)
     }
@@ -99,11 +100,13 @@ impl Args {
             if is_checked_out && setting.git.has_uncommitted_work()? {
                 tell("there is uncommitted work, which is not scanned: a receipt is for a commit");
             }
-        } else if !self.context.names_a_head()? && setting.git.has_work_tree()? {
+        } else if !self.context.names_a_head()? {
             let what = if self.staged { Uncommitted::Staged } else { Uncommitted::WorkTree };
-            let (git, commit) = setting.git.snapshot(what, scratch).context("could not read the uncommitted work")?;
-            setting.revisions = git.revisions(commit.revision, setting.revisions.base)?;
-            setting.git = git;
+            let snapshot = setting.git.snapshot(what, scratch).context("could not read the uncommitted work")?;
+            if let Some((git, commit)) = snapshot {
+                setting.revisions = git.revisions(commit.revision, setting.revisions.base)?;
+                setting.git = git;
+            }
         }
         if self.all {
             setting.revisions = setting.revisions.with_every_file_changed();

@@ -14,6 +14,12 @@ pub enum Uncommitted {
     Staged,
 }
 
+struct Layout {
+    has_work_tree: bool,
+    objects: PathBuf,
+    index: PathBuf,
+}
+
 #[doc(hidden)]
 impl Git {
     /// Whether there are changed or new files that no commit holds.
@@ -27,12 +33,12 @@ impl Git {
     }
 
     /// Commits the uncommitted work on top of `HEAD`. The new objects go to `scratch`, so only the `Git` that is
-    /// returned can read them. With no such work, the commit is `HEAD` itself.
-    pub fn snapshot(&self, what: Uncommitted, scratch: &Path) -> Result<(Git, Commit), Error> {
+    /// returned can read them. With no such work, the commit is `HEAD` itself. `None` if there is no work tree.
+    pub fn snapshot(&self, what: Uncommitted, scratch: &Path) -> Result<Option<(Git, Commit)>, Error> {
+        let Layout { has_work_tree: true, objects, index: own_index } = self.layout()? else { return Ok(None) };
         let head = self.commit("HEAD")?;
-        let git = self.with_objects_in(scratch)?;
+        let git = self.borrowing(&objects, scratch)?;
         let index = scratch.join("index");
-        let own_index = self.git_path("index")?;
         let prepare = || -> std::io::Result<()> {
             if own_index.exists() {
                 fs::copy(&own_index, &index)?;
@@ -58,7 +64,7 @@ impl Git {
         }
         let tree = run(&["write-tree"])?;
         if tree == head.revision.tree.to_string() {
-            return Ok((git, head));
+            return Ok(Some((git, head)));
         }
         // While a merge is being committed, what it brings in is not part of the change.
         let parents = [Some(head), git.find_commit("MERGE_HEAD")?].into_iter().flatten();
@@ -66,20 +72,29 @@ impl Git {
         let mut arguments = vec!["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", &tree];
         arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
         let commit = git.commit(&run(&arguments)?)?;
-        Ok((git, commit))
+        Ok(Some((git, commit)))
     }
 
     /// The same repository, whose new objects go to a folder in `scratch`.
     pub(super) fn with_objects_in(&self, scratch: &Path) -> Result<Git, Error> {
+        self.borrowing(&self.layout()?.objects, scratch)
+    }
+
+    fn borrowing(&self, own_objects: &Path, scratch: &Path) -> Result<Git, Error> {
         let objects = scratch.join("objects");
-        let own_objects = self.git_path("objects")?;
         fs::create_dir_all(objects.join("info"))
             .and_then(|()| fs::write(objects.join("info/alternates"), own_objects.as_os_str().as_encoded_bytes()))
             .map_err(|cause| Error::Write { path: scratch.into(), cause })?;
         GitPlace { objects: Some(objects), ..self.place() }.open()
     }
 
-    fn git_path(&self, name: &str) -> Result<PathBuf, Error> {
-        Ok(self.ask(&["rev-parse", "--path-format=absolute", "--git-path", name])?.unwrap_or_default().into())
+    /// Asked in one call, since starting git takes most of the time of a small `check`.
+    fn layout(&self) -> Result<Layout, Error> {
+        let paths = ["--path-format=absolute", "--git-path", "objects", "--git-path", "index"];
+        let answer = self.ask(&[&["rev-parse", "--is-inside-work-tree"], &paths[..]].concat())?.unwrap_or_default();
+        let [inside, objects, index] = Vec::from_iter(answer.split('\n'))[..] else {
+            return Err(Error::Git { repo: self.dir().into(), message: "its path has a line break".into() });
+        };
+        Ok(Layout { has_work_tree: inside == "true", objects: objects.into(), index: index.into() })
     }
 }
