@@ -1,6 +1,6 @@
 //! A comment that switches the scanner off is seen when a change adds one. Most scanners drop such findings silently.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use scanseal_schemas::Sha256;
@@ -29,6 +29,7 @@ pub(crate) fn check(policy: &Policy, scan: &Scan, tally: &mut Tally) {
     }
     let reported = &scan.reported;
     let mut adding = Vec::new();
+    let mut present = HashSet::new();
     for (path, source) in &reported.sources {
         let Some(entry) = scan.manifest.entry(path).filter(|entry| policy.must_cover(&scan.scanner, entry)) else {
             continue;
@@ -43,12 +44,14 @@ pub(crate) fn check(policy: &Policy, scan: &Scan, tally: &mut Tally) {
             || on_the_base.is_some_and(|(old, tip)| revives_a_marker(&scan.scanner, source, old, tip))
         {
             adding.push(path.clone());
+            present.extend(markers_in(&scan.scanner, &lossy_text(&source.text).to_lowercase()));
         }
     }
     if adding.is_empty() {
         return;
     }
-    let markers = scan.scanner.suppression_markers.join("`, `");
+    let markers = scan.scanner.suppression_markers.iter().filter(|marker| present.contains(&marker.to_lowercase()));
+    let markers = Vec::from_iter(markers.map(String::as_str)).join("`, `");
     let message = format!("The change adds or edits lines that switch {} off (`{markers}`)", scan.name());
     match scan.scanner.rule.suppressed {
         Suppressed::Allow => {

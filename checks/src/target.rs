@@ -45,8 +45,8 @@ fn objection(run: &AgentRun, observed: &Observed) -> Option<Reason> {
         return Some(reason.comparing(format!("after {}", observed.scope_created_at), start));
     }
     let lacks_nonce = observed.nonce.as_ref().is_some_and(|nonce| !run.instruction.contains(nonce));
-    lacks_nonce
-        .then(|| wrong("lacks the nonce that it was given", "Pass {instruction} to Strix's --instruction, whole."))
+    let problem = "may be of another scan: its instruction lacks the nonce, a random word that marks this one";
+    lacks_nonce.then(|| wrong(problem, "Pass {instruction} to Strix's --instruction, whole."))
 }
 
 fn is_same_folder(a: &str, b: &str) -> bool {

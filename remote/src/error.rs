@@ -11,7 +11,7 @@ use scanseal_schemas::verdict::Code;
 pub enum Error {
     #[error("the log at {home} is damaged or forged: {why}")]
     Corrupt { home: String, why: String },
-    #[error("the log at {home} was rolled back: it has {size} entries, and once had {seen}")]
+    #[error("the log at {home} was rolled back: it has {size} of the {seen} entries that it once had")]
     Rollback { home: String, size: u64, seen: u64 },
     #[error("the log at {home} is not the one expected: {why}")]
     Fork { home: String, why: String },

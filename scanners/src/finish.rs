@@ -41,7 +41,7 @@ impl Scan {
         let is_expected = exit_code == Some(0) || (is_findings_code && self.has_results);
         let ending = match exit_code {
             Some(code) => format!("exited with code {code}"),
-            None => "was ended by a signal, or never started".into(),
+            None => "could not start or was killed".into(),
         };
         let problem = match deciding {
             Some(_) if is_expected => return Finish::Completed,
@@ -57,10 +57,10 @@ impl Scan {
             None if !self.has_sarif => "and wrote no SARIF",
             None if is_expected => return Finish::Completed,
             None if is_findings_code => "and reported no finding to explain it",
-            None => "so it did not finish",
+            None => "so its SARIF may be incomplete",
         };
         let skipped = self.skips().first().map(|skip| format!("; {}", skip.clause())).unwrap_or_default();
-        Finish::Unfinished(format!("{} {ending}, {problem}{skipped}.", scanner.name()))
+        Finish::Unfinished(format!("It {ending}, {problem}{skipped}."))
     }
 
     /// A scanner with nothing to check may leave an empty file, as it does when its output is redirected.

@@ -21,6 +21,12 @@ fn an_added_marker_is_noted_or_fails() {
 }
 
 #[test]
+fn the_note_names_only_the_markers_that_the_files_have() {
+    let sketch = Sketch::new("suppression_markers = ['nosec', 'NOLINT']\n").added("a.py", "eval(x)  # nolint\n");
+    assert!(sketch.judge().note("finding.suppressed").unwrap().message.contains(" off (`NOLINT`);"));
+}
+
+#[test]
 fn a_marker_is_known_in_any_case_and_spacing_but_not_inside_a_word() {
     for line in ["x #NoSec", "x # nosec_b307", "x # lint:off", "x # LINT: \t off", "a\rx # nosec", "nanosec # nosec"] {
         assert!(adds_a_marker("x\n", line), "{line:?}");

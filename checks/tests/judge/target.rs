@@ -49,7 +49,7 @@ fn a_run_must_not_start_before_the_scope_exists_but_whole_seconds_may_be_rounded
 
 #[test]
 fn a_run_must_echo_its_nonce() {
-    judge_run(|run| run.instruction = "Review this.".into()).is(MISMATCH).says("lacks the nonce");
+    judge_run(|run| run.instruction = "Review this.".into()).is(MISMATCH).says("its instruction lacks the nonce");
 }
 
 #[test]

@@ -12,7 +12,7 @@ pub enum Error {
     /// The file is damaged or was altered. `why` is the whole message.
     #[error("{why}")]
     Corrupt { first_bad_entry: Option<u64>, why: String },
-    #[error("{} was rolled back: it has {size} entries, and the saved checkpoint has {saved}", path.display())]
+    #[error("{} was rolled back: it has {size} of the saved checkpoint's {saved} entries", path.display())]
     Rollback { path: PathBuf, size: u64, saved: u64 },
     #[error("{} is not the log of that checkpoint: {why}", path.display())]
     Fork { path: PathBuf, why: String },

@@ -34,7 +34,7 @@ pub struct ContextArgs {
     /// The pull request's number
     #[arg(long, value_name = "N")]
     pr: Option<u64>,
-    /// The commit under review [default: HEAD]
+    /// The commit under review [default: HEAD; for `check` with no --out, the work tree]
     #[arg(long, value_name = "REV", value_parser = NonEmptyStringValueParser::new())]
     head: Option<String>,
     /// The live tip of the target branch [default: the default branch]
