@@ -18,6 +18,9 @@ use crate::tally::Tally;
 /// In the middle of a longer statement, such as a table, a marker is about its own line.
 const LONGEST_CALL: usize = 20;
 
+/// For the digest of each marker with the code that it is about, the indices of the lines that have such a marker.
+type Marks = HashMap<Sha256, Vec<usize>>;
+
 /// Whether a file holds any of a scanner's markers. The facts must have the text of each such file.
 pub fn has_marker(scanner: &Definition, content: &[u8]) -> bool {
     !markers_in(scanner, &lossy_text(content).to_lowercase()).is_empty()
@@ -37,11 +40,12 @@ pub(crate) fn check(policy: &Policy, scan: &Scan, tally: &mut Tally) {
         let old_path = reported.renames.get(path).unwrap_or(path);
         let old_source = reported.old_sources.get(old_path);
         let old_source = old_source.filter(|_| !is_newly_linked(entry) || was_its_file(policy, &scan.scanner, entry));
-        let old = old_source.map(|old| marked_code(&scan.scanner, entry, &old.text)).unwrap_or_default();
-        let new = marked_code(&scan.scanner, entry, &source.text);
-        let on_the_base = old_source.zip(reported.tip_sources.get(old_path));
-        if new.iter().any(|(code, count)| old.get(code).is_none_or(|old_count| count > old_count))
-            || on_the_base.is_some_and(|(old, tip)| revives_a_marker(&scan.scanner, source, old, tip))
+        let marks_in = |source: &Source| marked_code(&scan.scanner, entry, &source.text);
+        let (old, new) = (old_source.map(marks_in).unwrap_or_default(), marks_in(source));
+        // Into a file that was only renamed, git takes the base's edits along.
+        let tip = reported.tip_sources.get(old_path).filter(|_| old_source.is_some_and(|old| old.text != source.text));
+        if new.iter().any(|(code, lines)| lines.len() > copies(&old, code))
+            || tip.is_some_and(|tip| revives_a_marker(source, &new, &old, &marks_in(tip)))
         {
             adding.push(path.clone());
             present.extend(markers_in(&scan.scanner, &lossy_text(&source.text).to_lowercase()));
@@ -65,18 +69,14 @@ pub(crate) fn check(policy: &Policy, scan: &Scan, tally: &mut Tally) {
     }
 }
 
-/// Whether the change moves a marked line that the base has removed since. The merge would bring it back.
-fn revives_a_marker(scanner: &Definition, new: &Source, old: &Source, tip: &Source) -> bool {
-    let [new_text, old_text, tip_text] = [new, old, tip].map(|source| lossy_text(&source.text).to_lowercase());
-    let markers = markers_in(scanner, &new_text);
-    let is_marked = |line: &&str| markers.iter().any(|marker| find_marker(line, marker).is_some());
-    let mut lost = HashMap::<_, isize>::new();
-    for (text, step) in [(&old_text, 1), (&tip_text, -1)] {
-        text.lines().filter(is_marked).for_each(|line| *lost.entry(line.trim()).or_default() += step);
-    }
-    let is_added = |index| new.hunks.as_ref().is_none_or(|hunks| hunks.iter().any(|hunk| hunk.contains(&index)));
-    let mut lines = new_text.lines().enumerate();
-    lines.any(|(index, line)| lost.get(line.trim()).is_some_and(|&copies| copies > 0) && is_added(index))
+/// Whether the change moves marked code that the base has removed since. The merge would bring it back.
+fn revives_a_marker(source: &Source, new: &Marks, old: &Marks, tip: &Marks) -> bool {
+    let is_added = |index| source.hunks.as_ref().is_none_or(|hunks| hunks.iter().any(|hunk| hunk.contains(index)));
+    new.iter().any(|(code, lines)| copies(tip, code) < copies(old, code) && lines.iter().any(is_added))
+}
+
+fn copies(marks: &Marks, code: &Sha256) -> usize {
+    marks.get(code).map_or(0, Vec::len)
 }
 
 /// Whether the scanner answers for a file under its own name, so that its markers were seen when they landed.
@@ -86,15 +86,17 @@ fn was_its_file(policy: &Policy, scanner: &Definition, entry: &Entry) -> bool {
     scanner.rule.takes(&entry.path) && (!is_left_out || policy.scope.include.matches(&entry.path))
 }
 
-/// Each marker with the code that it is about, and how often that occurs. Otherwise an old marker could hide new code.
-fn marked_code(scanner: &Definition, entry: &Entry, content: &[u8]) -> HashMap<Sha256, usize> {
-    let mut marked = HashMap::new();
+/// A marker counts together with its code, or an old marker could hide new code.
+fn marked_code(scanner: &Definition, entry: &Entry, content: &[u8]) -> Marks {
+    let mut marked = Marks::new();
     let text = lossy_text(content).to_lowercase();
     let markers = markers_in(scanner, &text);
     if markers.is_empty() {
         return marked;
     }
-    let lines = Vec::from_iter(text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()));
+    let numbered = text.split('\n').enumerate();
+    let numbered = numbered.flat_map(|(place, line)| line.split('\r').map(move |part| (place, part.trim())));
+    let (places, lines): (Vec<_>, Vec<_>) = numbered.filter(|(_, line)| !line.is_empty()).unzip();
     let syntax = (entry.class == SourceClass::Code || text.starts_with("#!")).then(|| Syntax::of(&entry.path));
     let range_ends = range_ends(&markers, &lines);
     for (index, line) in lines.iter().enumerate() {
@@ -108,7 +110,7 @@ fn marked_code(scanner: &Definition, entry: &Entry, content: &[u8]) -> HashMap<S
             Some(&end) => index..end + 1,
             None => syntax.map_or(own.clone(), |syntax| statement_of(syntax, &lines, own)),
         };
-        *marked.entry(Sha256::of(lines[reach].join("\n").as_bytes())).or_default() += 1;
+        marked.entry(Sha256::of(lines[reach].join("\n").as_bytes())).or_default().push(places[index]);
     }
     marked
 }

@@ -67,7 +67,7 @@ impl<'a> Comparison<'a> {
         order.sort_by_key(|&(index, is_touched)| (Reverse(found[index].0.severity), is_touched));
         order.retain(|&(index, is_touched)| !(is_touched && self.is_an_agents_further_copy(&found[index])));
         let mut ages = vec![Age::New; found.len()];
-        let mut pair = |index: usize, fits: &dyn Fn(&Spare) -> bool| {
+        let mut pair = |index: usize, fits: &dyn Fn(&Spare<'a>) -> bool| {
             let new = found[index].0;
             let Some(olds) = self.key(new, Side::Head).and_then(|key| spare.get_mut(&key)) else { return false };
             let position = olds.iter().rposition(|old| self.answers_for(old.filed, new) && fits(old));
@@ -85,8 +85,8 @@ impl<'a> Comparison<'a> {
         order.sort_by_key(|&(_, is_touched)| is_touched);
         for (index, is_touched) in order {
             let call = call_around(self.head, found[index].0, &found[index].1);
-            let has_stayed = |old: &Spare| are_one_call(&old.call, &call) && !self.is_gone_from_the_tip(old.filed);
-            pair(index, &|old| !is_touched || has_stayed(old));
+            let has_stayed = |old: &Spare<'a>| self.is_in_the_same_call(old, &found[index], call.as_deref());
+            pair(index, &|old| !is_touched || (has_stayed(old) && !self.is_gone_from_the_tip(old.filed)));
         }
 
         let gone: HashSet<_> =
@@ -99,6 +99,16 @@ impl<'a> Comparison<'a> {
         ages
     }
 
+    /// A line also counts as touched when its neighbour is removed, or when it is only indented or loses its comma.
+    fn is_in_the_same_call(&self, old: &Spare<'a>, (filed, anchor): &(&Filed, Anchor), call: Option<&[u8]>) -> bool {
+        let (Some(old_call), Some(call)) = (&old.call, call) else { return false };
+        let texts = self.head.lines(filed, anchor).zip(self.base.lines(old.filed, &self.base.anchor(old.filed)));
+        let Some(((text, line, _), (old_text, ..))) = texts else { return false };
+        // Many calls of a file may start with `get(` and `url,`.
+        let names_one_call = |start: Vec<u8>| text.copies_of(&start) == 1 && old_text.copies_of(&start) == 1;
+        !text.is_added(line) || shared_start(old_call, call).is_some_and(names_one_call)
+    }
+
     /// Whether the base has fixed or removed it since. A change that moves it would bring it back in the merge. A rule
     /// with an `identity` flags a whole block, which both sides may well edit, so nothing is said of that.
     fn is_gone_from_the_tip(&self, old: &'a Filed) -> bool {
@@ -106,7 +116,15 @@ impl<'a> Comparison<'a> {
         let Some(tip) = anchor.entry.and_then(|entry| self.tip.get(&entry.path)) else { return false };
         let Some((text, first, last)) = self.base.lines(old, anchor) else { return false };
         let is_fewer = |statement: Vec<u8>| tip.copies_of(&statement) < text.copies_of(&statement);
-        !has_an_identity(self.base, old) && text.statement(first, last).is_some_and(is_fewer)
+        !has_an_identity(self.base, old)
+            && text.statement(first, last).is_some_and(is_fewer)
+            && !anchor.entry.is_some_and(|entry| self.is_only_renamed(entry))
+    }
+
+    /// Every line of such a file counts as touched, but git takes the base's edits along to the new name.
+    fn is_only_renamed(&self, old: &Entry) -> bool {
+        let new_name = self.renames.iter().find(|(_, old_name)| **old_name == old.path);
+        new_name.and_then(|(name, _)| self.head.manifest.entry(name)).is_some_and(|new| new.blob == old.old_blob)
     }
 
     /// An agent reviews the changed lines, so it may flag an added copy of a line and leave out the old one.
@@ -186,7 +204,8 @@ fn identity(tree: &Tree, filed: &Filed, anchor: &Anchor, blob: Option<ObjectId>)
         return whole_file().filter(|_| !text.is_plainly_numbered());
     };
     let Some(identity) = tree.scanner.identity.iter().find(|identity| identity.applies_to(&filed.rule)) else {
-        return Some(statement);
+        // An argument gains or loses its comma with the one after it.
+        return Some(if is_a_named_argument(&statement) { without_comma(&statement).into() } else { statement });
     };
     let pattern = identity.pattern.regex();
     if pattern.as_str().is_empty() {
@@ -213,14 +232,18 @@ fn call_around(tree: &Tree, filed: &Filed, anchor: &Anchor) -> Option<Vec<u8>> {
     text.call_around(first)
 }
 
-/// Whether two calls start alike, or the new one has only lost arguments. A line also counts as touched when it is
-/// indented, or its neighbour is removed.
-fn are_one_call(old: &Option<Vec<u8>>, new: &Option<Vec<u8>>) -> bool {
-    let (Some(old), Some(new)) = (old, new) else { return false };
+/// The lines with which two calls both start, if they have the same first argument or the new one has only lost some.
+fn shared_start(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
     let [old, new] = [old, new].map(|call| Vec::from_iter(call.split(|&byte| byte == b'\n')));
     let mut rest = old.iter();
     let start_alike = old.get(..2) == new.get(..2) && new.get(1).is_some_and(|line| !is_a_named_argument(line));
-    start_alike || new.iter().all(|line| rest.any(|kept| kept == line))
+    let may_be_one = start_alike || new.iter().all(|line| rest.any(|kept| without_comma(kept) == without_comma(line)));
+    let shared = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    may_be_one.then(|| new[..shared].join(&b'\n'))
+}
+
+fn without_comma(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b",").unwrap_or(line)
 }
 
 /// What a `v1:` fingerprint goes by.

@@ -36,7 +36,11 @@ impl Syntax {
                 break;
             }
             if index >= flagged.end && open.brackets == [Bracket::Body] {
-                return flagged.start..index + 1;
+                // On a line of its own after an operator, a brace opens a value.
+                if code.trim_ascii_start() != b"{" {
+                    return flagged.start..index + 1;
+                }
+                open.brackets = vec![Bracket::Expression];
             }
             let goes_on = ends_with_an_operator(code) || line.as_ref().ends_with(b"\\");
             let is_closed = open.brackets.is_empty() && open.quote.is_none() && !goes_on;
@@ -61,7 +65,7 @@ fn ends_with_an_operator(code: &[u8]) -> bool {
     let last_word = code.rsplit(u8::is_ascii_whitespace).next().unwrap_or_default();
     match last_word {
         [.., b'+', b'+'] => false,
-        [.., b'+'] | [.., b'&', b'&'] | [.., b'|', b'|'] => true,
+        [.., b'+'] | [.., b'+', b'='] | [.., b'&', b'&'] | [.., b'|', b'|'] => true,
         [.., b'='] => last_word.iter().all(u8::is_ascii_punctuation),
         _ => false,
     }
@@ -135,7 +139,8 @@ impl Open {
                 let is_a_value =
                     follows_a_name || before.trim_ascii_end().last().is_none_or(|last| b"=,(:[".contains(last));
                 let is_an_argument = is_a_value && !self.brackets.is_empty();
-                self.brackets.push(if is_an_argument { Bracket::Expression } else { Bracket::Body });
+                let fills_a_format = before.trim_ascii_end().ends_with(b"%");
+                self.brackets.push(if is_an_argument || fills_a_format { Bracket::Expression } else { Bracket::Body });
             }
             b')' | b']' | b'}' => drop(self.brackets.pop()),
             _ => {}

@@ -143,6 +143,12 @@ impl<'a> Text<'a> {
         Some(hunks.get(next).is_some_and(|hunk| reach(hunk).start < range.end))
     }
 
+    /// Whether the change wrote this very line. When in doubt, it did.
+    pub(super) fn is_added(&self, line: u64) -> bool {
+        let index = self.trusted_lines().and_then(|lines| within(lines, line, line)).map(|range| range.start);
+        index.zip(self.hunks).is_none_or(|(index, hunks)| hunks.iter().any(|hunk| hunk.contains(&index)))
+    }
+
     /// One line, for a person to read.
     pub(super) fn line(&self, number: u64) -> Option<String> {
         let lines = self.numberings().find(|lines| within(lines, number, number).is_some())?;

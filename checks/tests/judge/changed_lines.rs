@@ -147,3 +147,11 @@ fn a_final_operator_continues_a_statement_as_far_as_the_start_of_a_body() {
     }
     check_length("a.js", "const run =\n() => {\nbody()\n}", 2);
 }
+
+#[test]
+fn a_brace_after_an_operator_opens_a_value() {
+    check_length("a.py", "q = \"\"\"SELECT\n\"\"\" % {\n'a': x,\n}\nnext()", 4);
+    check_length("a.py", "q = 'SELECT' % {\n'a': x,\n}\nnext()", 3);
+    check_length("a.js", "a ||\n  {\nx: 1,\n};\nnext()", 4);
+    check_length("a.js", "page.html+=\nx;\nnext()", 2);
+}

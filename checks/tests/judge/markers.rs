@@ -5,7 +5,7 @@ use scanseal_checks::has_marker;
 use scanseal_schemas::manifest::{Role, rule};
 use scanseal_schemas::policy::definition::Definition;
 
-use crate::sketch::{Expect, Sketch, names, path};
+use crate::sketch::{ABSENT, Expect, Sketch, names, path};
 
 const KEYS: &str = "suppression_markers = ['nosec', 'lint: off']\n";
 
@@ -156,4 +156,29 @@ fn moving_a_marked_line_that_the_base_has_since_removed_adds_it() {
     assert!(!adds(moved, "x # nosec\nother\n"), "the base still has it");
     assert!(!adds(moved, "x # nosec\nx # nosec\n"), "the base has more of it");
     assert!(!adds("x # nosec\na\nedited\n", "x\na\nb\n"), "the merge takes the base's edit");
+}
+
+#[test]
+fn a_marker_on_a_line_of_its_own_is_known_on_the_base_by_its_code() {
+    let adds = |new, at_the_tip: &str| {
+        let tip = Source { text: at_the_tip.into(), hunks: None };
+        let sketch = Sketch::new(KEYS).file("a.py", "\n\n# nosec\nx\na\n# nosec\ny\n", new);
+        !sketch.judge_scan(|scan| scan.reported.tip_sources.extend([(path("a.py"), tip)])).notes.is_empty()
+    };
+    let indented = "\n\n# nosec\nx\na\n  # nosec\n  y\n";
+    assert!(!adds(indented, "a\n# nosec\ny\n"), "the base removed another");
+    assert!(adds(indented, "# nosec\nx\na\n# nosec\nz\n"), "the base removed it, and added another");
+}
+
+#[test]
+fn a_file_that_is_only_renamed_brings_back_no_marker() {
+    let old = "x # nosec\na\n";
+    let adds = |new| {
+        let verdict = Sketch::new(KEYS).file("a.py", old, ABSENT).added("b.py", new).judge_scan(|scan| {
+            scan.reported.renames.insert(path("b.py"), path("a.py"));
+            scan.reported.tip_sources.insert(path("a.py"), Source { text: "x\na\n".into(), hunks: None });
+        });
+        verdict.note("finding.suppressed").is_some()
+    };
+    assert!(!adds(old) && adds("a\nx # nosec\n"));
 }

@@ -478,3 +478,56 @@ fn a_touched_argument_stays_old_in_a_call_that_starts_alike_or_has_only_lost_arg
         assert_eq!(blocking(&old, &new).is_empty(), is_old, "{old} became {new}");
     }
 }
+
+#[test]
+fn a_flagged_argument_is_new_in_another_call_that_starts_alike() {
+    let flagged = "check=eval(x),\n";
+    for (one, other) in
+        [("url,\na,\n", "url,\nb,\n"), ("[\nours,\n],\n", "[\ntheirs,\n],\n"), ("a=1,\nb=2,\n", "a=1,\n")]
+    {
+        let (old, new) = (format!("get(\n{one}{flagged})\n"), format!("get(\n{other}{flagged})\n"));
+        let (bare_one, bare_other) = (format!("get(\n{one})\n"), format!("get(\n{other})\n"));
+        let indented = new.replace("check", "  check");
+        for (old, new) in [
+            (format!("{old}{bare_other}"), format!("{bare_one}{new}")),
+            (format!("{old}{bare_other}"), indented.clone()),
+            (old.clone(), format!("{bare_one}{indented}")),
+        ] {
+            assert_ne!(blocking(&old, &new), "", "{old} became {new}");
+        }
+    }
+}
+
+#[test]
+fn a_flagged_argument_stays_old_when_its_neighbour_goes() {
+    let twin = "get(\nurl,\n)\n";
+    assert_eq!(
+        blocking(
+            &format!("get(\nurl,\nwait=3,\ncheck=eval(x),\n)\n{twin}"),
+            &format!("get(\nurl,\ncheck=eval(x),\n)\n{twin}")
+        ),
+        ""
+    );
+    for first in ["url,", "url=a,"] {
+        let (longer, shorter) =
+            (format!("get(\n{first}\ncheck=eval(x),\nwait=3\n)\n"), format!("get(\n{first}\ncheck=eval(x)\n)\n"));
+        assert_eq!(blocking(&longer, &shorter), "", "{first}");
+    }
+    assert_ne!(blocking("eval(x),\n", "eval(x)\n"), "", "only an argument's comma is passed over");
+}
+
+#[test]
+fn a_file_that_is_only_renamed_brings_back_nothing_that_the_base_has_fixed() {
+    let old = "eval(x)\na\nb\n";
+    let judge = |new| {
+        let sketch = Sketch::new(NEW).file("a.py", old, ABSENT).added("b.py", new).flagging_evals();
+        let sketch = sketch.file("c.py", "c\n", ABSENT).added("0.py", "c\n");
+        let verdict = sketch.judge_scan(|scan| {
+            scan.reported.renames.extend([(path("b.py"), path("a.py")), (path("0.py"), path("c.py"))]);
+            scan.reported.tip_sources.insert(path("a.py"), Source { text: "a\nb\n".into(), hunks: None });
+        });
+        verdict.blocking()
+    };
+    assert_eq!(judge(old), "");
+    assert_eq!(judge("a\nb\neval(x)\n"), "b.py:3");
+}
