@@ -328,3 +328,24 @@ fn a_finished_answer_overrules_a_draft_for_the_files_that_it_lists() {
     let kept = concluded_about(&format!("{BRACES}# {clean}"), &dictated);
     assert_eq!((kept.conclusion, kept.findings.len()), (Conclusion::Malformed, 1));
 }
+
+#[test]
+fn a_finding_with_an_assessment_is_not_taken_for_a_files_rating() {
+    for (key, value) in [("line", json!(2)), ("description", json!("Runs x."))] {
+        let mut aside = json!({"path": "a.py", "quote": "if (a) {", "severity": "medium", "assessment": "Bad."});
+        aside[key] = value;
+        let message = format!("{} Also: {aside}", review(&[brace_at(Some(4))]));
+        assert_eq!(lines_kept(BRACES, &[Ending::Answered(message)]).len(), 2, "{key}");
+    }
+}
+
+#[test]
+fn an_aside_that_names_another_line_than_it_quotes_may_name_the_cause() {
+    let at = |line: u64| json!({"path": "a.py", "line": line, "quote": "if (a) {", "severity": "high"});
+    let kept = |listed, aside| {
+        let aside = json!({"title": "Again", "line": aside, "path": "a.py", "quote": "if (a)", "severity": "high"});
+        lines_kept(BRACES, &[Ending::Answered(format!("{} Also: {aside}", review(&[at(listed)])))])
+    };
+    assert_eq!(kept(1, 3), [Some(1), Some(3)]);
+    assert_eq!((kept(3, 3), kept(3, 1)), (vec![Some(3)], vec![Some(3)]));
+}

@@ -24,7 +24,10 @@ pub(super) fn adds_to(listed: &[QuotedFinding], aside: &Aside, code: Code) -> bo
     // With no line of its own, a quote such as `}` may mean any line that has it.
     let is_meant =
         |other: u64| other == line || file.line_of(&finding.quote, finding.line.or(Some(other))) == Some(other);
-    !as_severe.filter_map(|other| file.line_of(&other.quote, other.line)).any(is_meant)
+    // A line of its own beside the quote may be the changed one that causes the flaw.
+    let cause = finding.line.filter(|&stated| stated != line);
+    let alike = as_severe.filter(|other| cause.is_none() || cause == other.line);
+    !alike.filter_map(|other| file.line_of(&other.quote, other.line)).any(is_meant)
 }
 
 /// A model may think better of a draft, so a finished answer has the last word on each file that it lists.

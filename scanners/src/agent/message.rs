@@ -99,7 +99,8 @@ pub(super) fn stray_findings(message: &str) -> impl Iterator<Item = QuotedFindin
 /// Only those that state a severity. Beside a usable answer, an object without one is more likely an entry of `files`.
 pub(super) fn asides_in(message: &str) -> impl Iterator<Item = Aside<'_>> {
     objects_in(message).filter(|(_, object)| stated_severity(object).is_some()).filter_map(|(text, object)| {
-        let rates_the_file = object.get("assessment").is_some() && object.get("title").is_none();
+        let rates_the_file = object.get("assessment").is_some()
+            && ["title", "line", "description"].iter().all(|key| object[key].is_null());
         Some(Aside { text, finding: stray_finding(&object)?, rates_the_file })
     })
 }
