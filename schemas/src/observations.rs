@@ -84,7 +84,7 @@ pub struct Method {
     pub probes: Vec<Probe>,
     /// Whether those were the built-in scanner's own.
     pub has_built_in_probes: bool,
-    /// The digest of the policy's own `messages` for the console, by which the signer read it.
+    /// The digest of the policy's `messages` and `like`, by which the signer read the console.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub console_rules: Option<Sha256>,
 }

@@ -89,7 +89,11 @@ impl<'a> Reuse<'a> {
         }
         // The console is not kept, so it cannot be read again under today's rules.
         if scan.observed.method.console_rules != work.scanner.console_rules() {
-            tally.object(Reason::new(Code::MismatchScanner, "Its console was read by other `messages`.", SCAN_AGAIN));
+            tally.object(Reason::new(
+                Code::MismatchScanner,
+                "Its console was read by other `messages`, or as another scanner's.",
+                SCAN_AGAIN,
+            ));
         }
     }
 

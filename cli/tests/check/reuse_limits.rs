@@ -192,3 +192,14 @@ fn a_scan_whose_console_was_read_by_other_rules_is_not_reused() {
         assert_eq!(pushes.starts(), [ALL]);
     }
 }
+
+#[test]
+fn a_scan_is_not_reused_once_its_console_is_read_as_another_scanners() {
+    let pushes = Pushes(lab(&lint_after(LOG, REUSE), &[], THREE));
+    pushes.check("", "pass");
+    let (reusing, _) = pushes.check("", "pass");
+    assert_eq!(pushes.starts(), [ALL]);
+
+    let like = pushes.policy(&lint_after(LOG, &format!("{REUSE}like = 'osv-scanner'")));
+    assert_says(&pushes.verify(&format!("{reusing} --run-id {reusing} {like}")).json(), "as another scanner's");
+}

@@ -195,7 +195,7 @@ impl Definition {
         &self.stated_configuration
     }
 
-    /// The digest of the policy's own `messages` for the console, if it has any.
+    /// The digest of what the policy says on reading the console: its own `messages`, and the scanner that it builds on.
     pub fn console_rules(&self) -> Option<Sha256> {
         self.console_rules
     }
@@ -285,8 +285,14 @@ impl ScannerTable {
     /// The built-in rules stay out of it, so that an upgrade does not undo an old scan.
     fn console_rules(&self) -> Option<Sha256> {
         let mut rules = self.messages.iter().flatten().filter(|rule| rule.channel == Channel::Console).peekable();
-        rules.peek()?;
+        let lender = self.layers().get(1).map(|parent| &parent.name).filter(|&name| *name != self.name);
+        if rules.peek().is_none() && lender.is_none() {
+            return None;
+        }
         let mut hasher = Sha256Hasher::default();
+        if let Some(name) = lender {
+            hasher.field(name);
+        }
         for rule in rules {
             let [id, text] = [&rule.id, &rule.pattern].map(|pattern| pattern.as_ref().map_or("", TextPattern::source));
             hasher.field(id).field(text).field(rule.means.as_str());
