@@ -113,6 +113,13 @@ fn in_the_files(plan: &Plan) -> Vec<String> {
                 .into(),
         );
     }
+    if plan.is_branch_guessed && plan.platform == Platform::Github {
+        tasks.push(format!(
+            "This clone does not say which branch is the default, so {workflow} starts only for pull requests into `{}`. \
+             If that is the wrong one, correct `branches` there.",
+            plan.branch
+        ));
+    }
     let Home { repository, revision } = &plan.home;
     let workflows = plan.files_with_jobs();
     if plan.home == Home::placeholder() {

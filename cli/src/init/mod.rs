@@ -79,6 +79,7 @@ struct Plan {
     platform: Platform,
     /// The branch whose pull requests are gated.
     branch: String,
+    is_branch_guessed: bool,
     home: Home,
     trial: bool,
     shards: u32,
@@ -124,6 +125,7 @@ impl Args {
         let plan = Plan {
             platform,
             branch: gated_branch(&git)?,
+            is_branch_guessed: is_branch_guessed(&git)?,
             home: self.action.clone().unwrap_or_else(Home::placeholder),
             trial: self.trial,
             shards: self.shards,
@@ -165,6 +167,14 @@ fn gated_branch(git: &Git) -> Result<String> {
     let reference = git.ask(&["symbolic-ref", "--quiet", known])?.unwrap_or_else(|| known.into());
     let name = ["refs/heads/", "refs/remotes/origin/"].iter().find_map(|prefix| reference.strip_prefix(prefix));
     Ok(name.unwrap_or("main").into())
+}
+
+/// A clone knows the server's default branch. A repository whose remote was added by hand does not.
+fn is_branch_guessed(git: &Git) -> Result<bool> {
+    Ok(match default_branch(git)? {
+        Some(known) => !known.ends_with("/HEAD") && known.starts_with("refs/remotes/"),
+        None => true,
+    })
 }
 
 /// A string in TOML or YAML. Both accept JSON's, but for one control character that JSON leaves as it is.

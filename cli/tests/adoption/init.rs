@@ -422,18 +422,20 @@ fn a_python_script_with_no_ending_goes_to_ruff() {
 #[test]
 fn only_pull_requests_into_the_default_branch_start_the_workflow() {
     let remote_head = "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/trunk";
-    let cases: [(&[&str], &str); 4] = [
-        (&["checkout -q -b topic"], "main"),
-        (&["update-ref refs/remotes/origin/trunk HEAD", remote_head], "trunk"),
-        (&["branch -m c++"], r"c\+\+"),
-        (&["branch -m develop", "checkout -q --detach"], "main"),
+    let cases: [(&[&str], &str, bool); 5] = [
+        (&["checkout -q -b topic"], "main", false),
+        (&["update-ref refs/remotes/origin/trunk HEAD", remote_head], "trunk", false),
+        (&["update-ref refs/remotes/origin/main HEAD", "branch -m develop"], "main", true),
+        (&["branch -m c++"], r"c\+\+", true),
+        (&["branch -m develop", "checkout -q --detach"], "main", true),
     ];
-    for (commands, pattern) in cases {
+    for (commands, pattern, is_a_guess) in cases {
         let lab = repository(&["a.py"]);
         for command in commands {
             lab.git(command);
         }
-        init(&lab, "--platform github").succeeds();
+        let advice = init(&lab, "--platform github").json()["left_to_do"].to_string();
+        assert_eq!(advice.contains("correct `branches`"), is_a_guess, "{commands:?}");
         assert_eq!(yaml(&lab.read(WORKFLOW))["on"]["pull_request_target"]["branches"], json!([pattern]));
     }
 }
