@@ -63,12 +63,27 @@ fn edit_data(new_name: &str, on_main: impl Fn(&Project)) -> Done {
     project.check_change("--pr 1 --head pr1")
 }
 
+fn make_executable(project: &Project, path: &str) {
+    project.git("checkout -q main");
+    project.git(&format!("update-index --chmod=+x {path}"));
+    project.git("commit -q -m Change");
+    project.git("reset -q --hard");
+}
+
+#[test]
+fn the_base_may_not_make_edited_prose_a_program_behind_a_link() {
+    for (link, reasons, grade) in [("bin/news", &["stale.base"][..], "changed"), ("web/news", &[], "equivalent")] {
+        let start = [(link, "-> ../docs/news.md"), ("docs/news.md", &plain())];
+        let edit = [("docs/news.md", &edited()[..])];
+        let (verdict, graded) = cross_with(&start, &edit, |project| make_executable(project, "docs/news.md"));
+        assert_eq!(codes(&verdict["reasons"]), reasons, "{link}");
+        assert_eq!(graded, grade, "{link}");
+    }
+}
+
 #[test]
 fn the_base_may_not_turn_edited_data_into_code() {
-    let make_executable = |project: &Project| {
-        project.git("update-index --chmod=+x job.json");
-        project.git("commit -q -m Change");
-    };
+    let make_executable = |project: &Project| make_executable(project, "job.json");
     let start_with = |line| move |project: &Project| drop(project.push(&[("job.json", &text(line, ""))]));
     for name in ["job.json", "moved.json"] {
         for done in [edit_data(name, make_executable), edit_data(name, start_with("#!/bin/sh\n"))] {
@@ -82,6 +97,10 @@ type Files<'a> = &'a [(&'a str, &'a str)];
 
 /// The gate's verdict and the audit's grade, when `change` and `base` both start from `start`.
 fn cross(start: Files, change: Files, base: Files) -> (Value, Value) {
+    cross_with(start, change, |project| drop(project.push(base)))
+}
+
+fn cross_with(start: Files, change: Files, move_the_base: impl Fn(&Project)) -> (Value, Value) {
     let scanners = fake_table("lint", "paths = ['**/*.py', 'bin/**']", "", "")
         + &fake_table("web", "paths = ['**/*.js']\nexclude = ['tests/**']", "", "")
         + &fake_table("secrets", "reads_prose = true", "", "");
@@ -89,7 +108,7 @@ fn cross(start: Files, change: Files, base: Files) -> (Value, Value) {
     let project = Project::with(&[&[(POLICY, rules.as_str())], start].concat());
     project.open(1, &["src/a.py"]);
     project.amend(1, change);
-    project.push(base);
+    move_the_base(&project);
     project.git("tag -f start");
     project.git("config merge.directoryRenames true");
     project.check_change("--pr 1 --head pr1 --key keys/scanseal.key --ledger ledger.redb --out evidence");
@@ -283,13 +302,48 @@ fn a_rename_carries_no_edit_behind_an_old_link() {
     let start = [("job.py", "-> b.cfg"), ("a.cfg", &plain())];
     let (rename, edit) = ([("a.cfg", DELETED), ("b.cfg", &plain())], [("a.cfg", &edited()[..])]);
     is_refused(&start, &rename, &edit, "a.cfg");
-    assert_eq!(codes(&cross(&start, &edit, &rename).0["reasons"]), ["stale.base"]);
+    is_refused(&start, &edit, &rename, "a.cfg");
+    let linked_rename = [&rename[..], &start[..1]].concat();
+    is_refused(&start[1..], &edit, &linked_rename, "a.cfg");
 }
 
 #[test]
-fn the_base_may_rename_an_edited_file_within_a_linked_folder() {
+fn a_rename_within_a_linked_folder_carries_no_edit_into_another_scan() {
+    let start = [("lib", "-> vendor"), ("vendor/a.cfg", &plain())];
+    let (rename, edit) = ([("vendor/a.cfg", DELETED), ("vendor/a.py", &plain())], [("vendor/a.cfg", &edited()[..])]);
+    is_refused(&start, &edit, &rename, "vendor/a.cfg");
+    is_refused(&start, &rename, &edit, "vendor/a.cfg");
+}
+
+#[test]
+fn a_link_within_a_linked_folder_carries_no_edit_into_another_scan() {
+    let (outer, inner) = (("lib", "-> vendor"), ("vendor/b.py", "-> ../b.cfg"));
+    let (plain, edited) = (plain(), edited());
+    let (files, edit) = ([("b.cfg", &plain[..]), ("vendor/a.cfg", "a\n")], ("b.cfg", &edited[..]));
+    let is_stale = |old_links: Files, change, base| {
+        let (verdict, grade) = cross(&[&files, old_links].concat(), &[change], &[base]);
+        assert_eq!(codes(&verdict["reasons"]), ["stale.base"], "{change:?} and {base:?}");
+        assert_ne!(grade, "equivalent");
+    };
+    for (old, new) in [(outer, inner), (inner, outer)] {
+        is_stale(&[old], new, edit);
+        is_stale(&[old], edit, new);
+    }
+    is_stale(&[], outer, inner);
+}
+
+#[test]
+fn a_moved_folder_carries_no_new_file_to_where_an_old_link_points() {
+    let start = [("job.py", "-> new/b.cfg"), ("old/a.cfg", &plain())];
+    is_refused(&start, &[("old/b.cfg", "eval(b)\n")], &[("old/a.cfg", DELETED), ("new/a.cfg", &plain())], "old/b.cfg");
+}
+
+#[test]
+fn either_side_may_rename_an_edited_file_within_a_linked_folder() {
     let start = [("bin", "-> tools"), ("tools/deploy", &plain())];
-    passes(&start, &[("tools/deploy", &edited())], &[("tools/deploy", DELETED), ("tools/release", &plain())]);
+    let (rename, edit) = ([("tools/deploy", DELETED), ("tools/release", &plain())], [("tools/deploy", &edited()[..])]);
+    passes(&start, &edit, &rename);
+    passes(&start, &rename, &edit);
 }
 
 #[test]

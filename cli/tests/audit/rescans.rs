@@ -27,6 +27,14 @@ fn another_branch_at_an_old_commit_does_not_lend_its_settings() {
 }
 
 #[test]
+fn an_old_commit_that_is_given_by_its_id_does_not_lend_its_settings() {
+    let project = with_tightened_settings();
+    project.check_with(1, &format!("--base {}", project.git("rev-parse old")), "");
+    project.squash(1);
+    assert_eq!(codes(&project.is_graded("non-passing")["landings"][0]["reasons"]), ["mismatch.scope"]);
+}
+
+#[test]
 fn a_scan_against_the_tip_of_its_day_counts_after_the_branch_is_renamed() {
     for (is_in_the_future, grade) in [(false, "equivalent"), (true, "non-passing")] {
         let rules = policy("[[scanner]]\nname = 'fake'\nconfiguration = ['lint.cfg']");

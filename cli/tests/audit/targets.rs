@@ -68,3 +68,13 @@ fn a_tag_hides_no_failed_pull_request_that_its_branch_shows() {
         graded(&project.audit(&format!("--branch {revision}")), "non-passing missing");
     }
 }
+
+#[test]
+fn a_branch_keeps_its_ranges_beside_a_tag_of_its_name() {
+    let project = with_a_range(Project::fast_forward);
+    for name in ["main", "refs/heads/main"] {
+        project.git(&format!("tag {name}"));
+        graded(&project.audit(&format!("--branch {name}")), "exact*2");
+        project.git(&format!("tag -d {name}"));
+    }
+}

@@ -41,6 +41,12 @@ impl Rules<'_> {
         self.demand(edited).does_for(&self.demand(landed))
     }
 
+    /// Whether a scan of an edit, under its path and its links' names, does for a name that a link gives it on landing.
+    #[doc(hidden)]
+    pub fn does_for_link(&self, edited: &RepoPath, its_links: &[RepoPath], link: &RepoPath) -> bool {
+        !self.exposes(link, edited) || its_links.iter().any(|name| self.are_scanned_alike(name, link))
+    }
+
     /// Whether a link shows this file under a name for which a scan of the file itself does not do. A file that
     /// was behind its links before the change does not count: every edit of it needed a scan under their names.
     #[doc(hidden)]

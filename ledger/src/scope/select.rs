@@ -51,6 +51,19 @@ pub(super) fn changed(git: &Git, diff: &Diff, head: ObjectId, rules: &Rules) -> 
     Ok(selection.entries.into_values().collect())
 }
 
+impl Git {
+    /// The names that a tree's links give a file, and under which an edit of it needs a further scan.
+    #[doc(hidden)]
+    pub fn exposing_names(&self, tree: ObjectId, path: &RepoPath, rules: &Rules) -> Result<Vec<RepoPath>, Error> {
+        let Some(file) = self.lookup(tree, path)?.filter(|_| rules.uses_definitions()) else { return Ok(Vec::new()) };
+        let mut edit = Diff::default();
+        edit.0.insert(path.clone(), (Some(file), Some(file)));
+        let aliases = aliases::of(self, &edit, tree, rules)?;
+        let shown = aliases.iter().flat_map(|alias| changed_behind(alias, &edit, rules));
+        Ok(shown.map(|file| file.name).filter(|name| rules.exposes(name, path)).collect())
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Shown {
     /// All of the file is new under the link's name.

@@ -95,7 +95,10 @@ impl Comparer<'_> {
             return Ok(None);
         }
         let entry = self.manifest.entry(scanned_as);
-        if entry.is_some_and(|entry| self.landed.rules(self.receipt.rules).is_exposed_by_a_link(entry)) {
+        // The links to a name that the change gave the file were compared when the rename was followed.
+        let is_renamed = self.receipt.rules > 1 && entry.is_some_and(|entry| entry.old_blob.is_none());
+        let is_exposed = entry.is_some_and(|entry| self.landed.rules(self.receipt.rules).is_exposed_by_a_link(entry));
+        if is_exposed && !(is_renamed && sides.merge_base.is_some()) {
             return Ok(Some(Difference::LinkTarget));
         }
         let files = [sides.merge_base, sides.scanned, sides.branch, sides.landed];
@@ -105,6 +108,9 @@ impl Comparer<'_> {
             return Ok(Some(Difference::NotGitsMerge));
         };
         let mode = if scanned.mode == merge_base.mode { branch.mode } else { scanned.mode };
+        if mode != scanned.mode && self.has_an_unscanned_link(scanned_as)? {
+            return Ok(Some(Difference::LinkTarget));
+        }
         let content = entry.and_then(|entry| entry.size.zip(entry.sha256));
         let Some((scanned_size, scanned_sha256)) = content.filter(|_| landed.mode == mode) else {
             return Ok(Some(Difference::NotGitsMerge));
@@ -122,6 +128,14 @@ impl Comparer<'_> {
             Merge::Other => Some(Difference::NotGitsMerge),
             Merge::Unknown => Some(Difference::NotRebuilt),
         })
+    }
+
+    /// Prose behind a link such as `bin/news` needs a scan once the branch has made it executable.
+    fn has_an_unscanned_link(&self, path: &RepoPath) -> Result<bool> {
+        let rules = self.landed.rules(self.receipt.rules);
+        let scanned_through = self.manifest.entry(path).map_or(&[][..], |entry| &entry.links);
+        let landed_through = self.landed.git.exposing_names(self.landed.after().tree, path, &rules)?;
+        Ok(landed_through.iter().any(|name| !scanned_through.contains(name)))
     }
 
     /// When one side renames a file and the other edits it, git merges the edit into the new name.
@@ -166,6 +180,17 @@ impl Comparer<'_> {
             }
             _ => return Ok(None),
         };
+        // The side that edited the file had it scanned only under the names that its own links gave it.
+        let (git, rules) = (self.landed.git, self.landed.rules(self.receipt.rules));
+        let scanned_through = match (self.manifest.entry(old_name), self.landed.before()) {
+            (Some(entry), _) if old.scanned.is_some() => entry.links.clone(),
+            (_, Some(before)) => git.exposing_names(before.tree, old_name, &rules)?,
+            _ => Vec::new(),
+        };
+        let landed_through = git.exposing_names(self.landed.after().tree, new_name, &rules)?;
+        if !landed_through.iter().all(|link| rules.does_for_link(old_name, &scanned_through, link)) {
+            return Ok(None);
+        }
         Ok(self.merge(sides, scanned_as)?.is_none().then(|| scanned_as.clone()))
     }
 

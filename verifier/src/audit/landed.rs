@@ -83,8 +83,11 @@ impl Landed<'_> {
             // Anyone can start another branch at an old commit of this one, for the settings of that time, and later
             // move it up to the landing. So where that branch is now proves nothing.
             was_against_the_branch: &|scan| {
-                Ok(self.branch.once_was(scan.receipt().change.base)
-                    && (self.target.is_of(scan.receipt(), self.after().commit, false)?
+                let receipt = scan.receipt();
+                // A base that was given as an id may be any old commit. Rules version 1 took it for the branch's tip.
+                let has_a_target = receipt.change.base_ref.is_some() || receipt.rules == 1;
+                Ok(self.branch.once_was(receipt.change.base)
+                    && ((has_a_target && self.target.is_of(receipt, self.after().commit, false)?)
                         || self.had_the_tip_for_a_base(scan)?))
             },
         };

@@ -108,7 +108,15 @@ impl<'a> Target<'a> {
 
 fn branch_of(git: &Git, revision: &str) -> Result<Option<String>> {
     let arguments = ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision];
-    let reference = git.ask(&arguments)?.unwrap_or_default();
+    let mut reference = git.ask(&arguments)?.unwrap_or_default();
+    // git gives no answer for a name that a tag has too.
+    for prefix in ["", "refs/heads/", "refs/remotes/"] {
+        let name = format!("{prefix}{revision}");
+        let is_wanted = reference.is_empty() && name.starts_with("refs/") && revision.parse::<ObjectId>().is_err();
+        if is_wanted && git.ask(&["show-ref", "--verify", "--quiet", &name])?.is_some() {
+            reference = name;
+        }
+    }
     let on_a_remote = || without_remote(reference.strip_prefix("refs/remotes/")?);
     Ok(reference.strip_prefix("refs/heads/").or_else(on_a_remote).map(String::from))
 }
