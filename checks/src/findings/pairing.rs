@@ -79,7 +79,8 @@ impl<'a> Comparison<'a> {
         };
         order.retain(|&(index, is_touched)| {
             let call = call_around(self.head, found[index].0, &found[index].1);
-            !pair(index, &|old| old.call == call && !(is_touched && self.is_gone_from_the_tip(old.filed)))
+            let is_alike = |old: &Spare| is_unedited(old.call.as_deref(), call.as_deref());
+            !pair(index, &|old| is_alike(old) && !(is_touched && self.is_gone_from_the_tip(old.filed)))
         });
         // An argument that stays in its place stays old when the rest of its call is edited.
         order.sort_by_key(|&(_, is_touched)| is_touched);
@@ -104,9 +105,13 @@ impl<'a> Comparison<'a> {
         let (Some(old_call), Some(call)) = (&old.call, call) else { return false };
         let texts = self.head.lines(filed, anchor).zip(self.base.lines(old.filed, &self.base.anchor(old.filed)));
         let Some(((text, line, _), (old_text, ..))) = texts else { return false };
+        // A diff also keeps the line when it removes all between the starts of two calls.
+        let opening = lines_of(call)[0];
+        let has_kept_its_call =
+            lines_of(old_call)[0] == opening && text.copies_of(opening) >= old_text.copies_of(opening);
         // Many calls of a file may start with `get(` and `url,`.
         let names_one_call = |start: Vec<u8>| text.copies_of(&start) == 1 && old_text.copies_of(&start) == 1;
-        !text.is_added(line) || shared_start(old_call, call).is_some_and(names_one_call)
+        (!text.is_added(line) && has_kept_its_call) || shared_start(old_call, call).is_some_and(names_one_call)
     }
 
     /// Whether the base has fixed or removed it since. A change that moves it would bring it back in the merge. A rule
@@ -232,14 +237,27 @@ fn call_around(tree: &Tree, filed: &Filed, anchor: &Anchor) -> Option<Vec<u8>> {
     text.call_around(first)
 }
 
-/// The lines with which two calls both start, if they have the same first argument or the new one has only lost some.
+/// The lines with which two calls both start, if they have the same first argument or one only has further arguments.
 fn shared_start(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
-    let [old, new] = [old, new].map(|call| Vec::from_iter(call.split(|&byte| byte == b'\n')));
-    let mut rest = old.iter();
+    let (old, new) = (lines_of(old), lines_of(new));
+    let is_part_of = |part: &[&[u8]], whole: &[&[u8]]| {
+        let mut rest = whole.iter();
+        part.iter().all(|line| rest.any(|other| without_comma(other) == without_comma(line)))
+    };
     let start_alike = old.get(..2) == new.get(..2) && new.get(1).is_some_and(|line| !is_a_named_argument(line));
-    let may_be_one = start_alike || new.iter().all(|line| rest.any(|kept| without_comma(kept) == without_comma(line)));
     let shared = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    may_be_one.then(|| new[..shared].join(&b'\n'))
+    (start_alike || is_part_of(&old, &new) || is_part_of(&new, &old)).then(|| new[..shared].join(&b'\n'))
+}
+
+/// Formatters add and remove final commas.
+fn is_unedited(old_call: Option<&[u8]>, call: Option<&[u8]>) -> bool {
+    let [old, new] =
+        [old_call, call].map(|call| call.map(|call| Vec::from_iter(lines_of(call).into_iter().map(without_comma))));
+    old == new
+}
+
+fn lines_of(call: &[u8]) -> Vec<&[u8]> {
+    call.split(|&byte| byte == b'\n').collect()
 }
 
 fn without_comma(line: &[u8]) -> &[u8] {

@@ -139,7 +139,9 @@ impl Open {
                 let is_a_value =
                     follows_a_name || before.trim_ascii_end().last().is_none_or(|last| b"=,(:[".contains(last));
                 let is_an_argument = is_a_value && !self.brackets.is_empty();
-                let fills_a_format = before.trim_ascii_end().ends_with(b"%");
+                // Python's `"text" % {` starts a value too, but PowerShell's `| % {` a body.
+                let before_percent = before.trim_ascii_end().strip_suffix(b"%");
+                let fills_a_format = before_percent.is_some_and(|text| !text.trim_ascii_end().ends_with(b"|"));
                 self.brackets.push(if is_an_argument || fills_a_format { Bracket::Expression } else { Bracket::Body });
             }
             b')' | b']' | b'}' => drop(self.brackets.pop()),

@@ -153,5 +153,6 @@ fn a_brace_after_an_operator_opens_a_value() {
     check_length("a.py", "q = \"\"\"SELECT\n\"\"\" % {\n'a': x,\n}\nnext()", 4);
     check_length("a.py", "q = 'SELECT' % {\n'a': x,\n}\nnext()", 3);
     check_length("a.js", "a ||\n  {\nx: 1,\n};\nnext()", 4);
+    check_length("a.ps1", "iex $a | % {\nbody\n}", 1);
     check_length("a.js", "page.html+=\nx;\nnext()", 2);
 }

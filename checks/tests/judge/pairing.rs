@@ -531,3 +531,18 @@ fn a_file_that_is_only_renamed_brings_back_nothing_that_the_base_has_fixed() {
     assert_eq!(judge(old), "");
     assert_eq!(judge("a\nb\neval(x)\n"), "b.py:3");
 }
+
+#[test]
+fn a_flagged_argument_is_new_in_the_call_above_when_its_own_is_removed() {
+    for opening in ["get(", "post("] {
+        let old = format!("{opening}\ntheirs,\n)\nget(\nours,\ncheck=eval(x),\n)\n");
+        assert_ne!(blocking(&old, &format!("{opening}\ntheirs,\ncheck=eval(x),\n)\n")), "", "{opening}");
+    }
+}
+
+#[test]
+fn a_flagged_argument_stays_old_when_it_gains_a_comma() {
+    assert_eq!(blocking("get(\nurl=a,\ncheck=eval(x)\n)\n", "get(\nurl=a,\ncheck=eval(x),\nwait=3\n)\n"), "");
+    let formatted = "get(\nurl,\ncheck=eval(x),\n)\nget(\nurl,\nwait=3,\n)\n";
+    assert_eq!(blocking(&formatted.replace(",\n)", "\n)"), formatted), "");
+}

@@ -48,6 +48,14 @@ fn a_rename_is_followed_but_not_out_of_a_place_where_nothing_blocked() {
 }
 
 #[test]
+fn a_renamed_files_flagged_argument_stays_old_beside_an_edited_one() {
+    let old = "get(\n  url,\n  wait=1,\n  check=eval(x),\n)\nget(\n  url,\n)\n";
+    let judge = |new: &str| lab(&lint(NEW), &[("a.py", old)], &[("a.py", DELETED), ("b.py", new)]).check_change("");
+    judge(&old.replace("wait=1", "wait=2")).is("pass");
+    judge("get(\n  url,\n  wait=1,\n)\nget(\n  url,\n  check=eval(x),\n)\n").is(BLOCKED);
+}
+
+#[test]
 fn a_link_into_an_excluded_folder_makes_its_findings_new() {
     let rules = lint(&format!("{NEW}[scope]\nexclude = ['lab/**']"));
     let lab = lab(&rules, &[("lab/a.py", OLD)], &[("src/a.py", "-> ../lab/a.py")]);

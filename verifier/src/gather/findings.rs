@@ -100,8 +100,17 @@ impl<'a> Reading<'a> {
         let wants_hunks = |entry: &Entry| {
             self.scanner.blocks != Blocks::ChangedFiles || has_waivers || tip_sources.contains_key(&entry.path)
         };
-        let sources =
-            self.sources(flagged.union(&marked).copied(), |entry| self.head_source(entry, wants_hunks(entry)))?;
+        // If the base has changed the old file too, git may not take its edits along, so every line stays touched.
+        let renamed_from = |entry: &Entry| {
+            let old_path = renames.get(&entry.path).filter(|&old_path| !tip_sources.contains_key(old_path))?;
+            self.manifest.entry(old_path).filter(|_| self.scanner.blocks == Blocks::New)
+        };
+        let sources = self.sources(flagged.union(&marked).copied(), |entry| match renamed_from(entry) {
+            Some(old) => {
+                self.head_source(&Entry { old_blob: old.old_blob, old_mode: old.old_mode, ..entry.clone() }, true)
+            }
+            None => self.head_source(entry, wants_hunks(entry)),
+        })?;
         Ok(Reported {
             sources,
             old_sources: self.sources(old_paths.into_iter(), |entry| {
