@@ -64,20 +64,26 @@ fn edit_data(new_name: &str, on_main: impl Fn(&Project)) -> Done {
 }
 
 fn make_executable(project: &Project, path: &str) {
-    project.git("checkout -q main");
     project.git(&format!("update-index --chmod=+x {path}"));
     project.git("commit -q -m Change");
     project.git("reset -q --hard");
 }
 
 #[test]
-fn the_base_may_not_make_edited_prose_a_program_behind_a_link() {
+fn neither_side_may_make_edited_prose_a_program_behind_a_link() {
     for (link, reasons, grade) in [("bin/news", &["stale.base"][..], "changed"), ("web/news", &[], "equivalent")] {
-        let start = [(link, "-> ../docs/news.md"), ("docs/news.md", &plain())];
-        let edit = [("docs/news.md", &edited()[..])];
-        let (verdict, graded) = cross_with(&start, &edit, |project| make_executable(project, "docs/news.md"));
-        assert_eq!(codes(&verdict["reasons"]), reasons, "{link}");
-        assert_eq!(graded, grade, "{link}");
+        for (editor, other) in [("pr1", "main"), ("main", "pr1")] {
+            let (verdict, graded) =
+                cross_with(&[(link, "-> ../docs/news.md"), ("docs/news.md", &plain())], |project| {
+                    project.git(&format!("checkout -q {editor}"));
+                    project.commit(&[("docs/news.md", &edited())], "Edit");
+                    project.git(&format!("checkout -q {other}"));
+                    make_executable(project, "docs/news.md");
+                    project.git("checkout -q main");
+                });
+            assert_eq!(codes(&verdict["reasons"]), reasons, "{link}, edited on {editor}");
+            assert_eq!(graded, grade, "{link}, edited on {editor}");
+        }
     }
 }
 
@@ -97,18 +103,20 @@ type Files<'a> = &'a [(&'a str, &'a str)];
 
 /// The gate's verdict and the audit's grade, when `change` and `base` both start from `start`.
 fn cross(start: Files, change: Files, base: Files) -> (Value, Value) {
-    cross_with(start, change, |project| drop(project.push(base)))
+    cross_with(start, |project| {
+        project.amend(1, change);
+        project.push(base);
+    })
 }
 
-fn cross_with(start: Files, change: Files, move_the_base: impl Fn(&Project)) -> (Value, Value) {
+fn cross_with(start: Files, move_both_sides: impl Fn(&Project)) -> (Value, Value) {
     let scanners = fake_table("lint", "paths = ['**/*.py', 'bin/**']", "", "")
         + &fake_table("web", "paths = ['**/*.js']\nexclude = ['tests/**']", "", "")
         + &fake_table("secrets", "reads_prose = true", "", "");
     let rules = policy(&format!("[scope]\nexclude = ['vendor/**']\n[audit]\nmerges = 'accept'\n{scanners}"));
     let project = Project::with(&[&[(POLICY, rules.as_str())], start].concat());
     project.open(1, &["src/a.py"]);
-    project.amend(1, change);
-    move_the_base(&project);
+    move_both_sides(&project);
     project.git("tag -f start");
     project.git("config merge.directoryRenames true");
     project.check_change("--pr 1 --head pr1 --key keys/scanseal.key --ledger ledger.redb --out evidence");

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use scanseal_ledger::scope::{Diff, Merge, Object, Versions};
+use scanseal_ledger::scope::{Diff, Merge, Object, Versions, class_of};
 use scanseal_schemas::RepoPath;
-use scanseal_schemas::manifest::Manifest;
+use scanseal_schemas::manifest::{Manifest, Mode, SourceClass};
 use scanseal_schemas::policy::Merges;
 use scanseal_schemas::receipt::Receipt;
 
@@ -108,7 +108,7 @@ impl Comparer<'_> {
             return Ok(Some(Difference::NotGitsMerge));
         };
         let mode = if scanned.mode == merge_base.mode { branch.mode } else { scanned.mode };
-        if mode != scanned.mode && self.has_an_unscanned_link(scanned_as)? {
+        if scanned.mode != branch.mode && mode == Mode::EXECUTABLE && self.is_linked_prose(scanned_as)? {
             return Ok(Some(Difference::LinkTarget));
         }
         let content = entry.and_then(|entry| entry.size.zip(entry.sha256));
@@ -130,12 +130,10 @@ impl Comparer<'_> {
         })
     }
 
-    /// Prose behind a link such as `bin/news` needs a scan once the branch has made it executable.
-    fn has_an_unscanned_link(&self, path: &RepoPath) -> Result<bool> {
-        let rules = self.landed.rules(self.receipt.rules);
-        let scanned_through = self.manifest.entry(path).map_or(&[][..], |entry| &entry.links);
-        let landed_through = self.landed.git.exposing_names(self.landed.after().tree, path, &rules)?;
-        Ok(landed_through.iter().any(|name| !scanned_through.contains(name)))
+    /// Prose behind a link such as `bin/news` needs a scan once it is executable, which one side's edit did not get.
+    fn is_linked_prose(&self, path: &RepoPath) -> Result<bool> {
+        let (tree, rules) = (self.landed.after().tree, self.landed.rules(self.receipt.rules));
+        Ok(class_of(path) == SourceClass::Prose && !self.landed.git.exposing_names(tree, path, &rules)?.is_empty())
     }
 
     /// When one side renames a file and the other edits it, git merges the edit into the new name.

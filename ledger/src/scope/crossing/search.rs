@@ -94,9 +94,19 @@ impl<'a> Search<'a> {
                 }
                 _ => false,
             };
-            carried.extend((is_linked || is_moved).then(|| path.clone()));
+            let is_edited = old.zip(new).is_some_and(|(old, new)| old != new) && !is_executable(edit.1);
+            if is_linked || is_moved || (is_edited && self.makes_linked_prose_a_program(mover, path)?) {
+                carried.insert(path.clone());
+            }
         }
         Ok(carried)
+    }
+
+    /// Prose behind a link such as `bin/news` lands unscanned only while it is not executable.
+    fn makes_linked_prose_a_program(&self, mover: &Side, path: &RepoPath) -> Result<bool, Error> {
+        Ok(mover.diff.get(path).is_some_and(|(_, new)| is_executable(new))
+            && class_of(path) == SourceClass::Prose
+            && !self.git.exposing_names(mover.tree, path, self.rules)?.is_empty())
     }
 
     /// The old links behind which the mover may have put one of the editor's files.
@@ -121,13 +131,9 @@ impl<'a> Search<'a> {
             let (Some(before), Some(after)) = (content(old), content(theirs)) else { continue };
             let is_moved = content(ours).is_none();
             let involves_data = if is_moved { !added_data.is_empty() } else { is_data(path) };
-            let is_made_executable = is_executable(theirs) && !is_executable(old);
-            // Prose behind a link such as `bin/news` lands unscanned only while it is not executable.
-            let is_linked_prose = is_made_executable
-                && class_of(path) == SourceClass::Prose
-                && !self.git.exposing_names(branch.tree, path, rules)?.is_empty();
-            if (involves_data || is_linked_prose)
-                && (is_made_executable || (self.is_script(after)? && !self.is_script(before)?))
+            if involves_data
+                && ((is_executable(theirs) && !is_executable(old))
+                    || (self.is_script(after)? && !self.is_script(before)?))
                 && (!is_moved || self.may_merge_into(before, after, added_data.iter().copied())?)
             {
                 paths.push(path.clone());
