@@ -272,3 +272,10 @@ fn old_copies_do_not_fill_an_agents_waiver_if_the_change_adds_none() {
     let sketch = sketch.finds(at("a.py", 4));
     assert_eq!(sketch.clone().under(&waiver_for(&sketch)).judge().classes(), "waived");
 }
+
+#[test]
+fn a_v1_fingerprint_covers_its_code_when_another_finding_is_removed() {
+    let waiver = waiver_for(&evals("", ABSENT, "eval(x)\n"));
+    assert!(waiver.contains("'v1:"), "{waiver}");
+    assert_eq!(evals(NEW, "eval(other)\n", "eval(x)\n").under(&waiver).judge().classes(), "waived");
+}
