@@ -62,6 +62,13 @@ impl Git {
         let shown = aliases.iter().flat_map(|alias| changed_behind(alias, &edit, rules));
         Ok(shown.map(|file| file.name).filter(|name| rules.exposes(name, path)).collect())
     }
+
+    /// Prose behind a link such as `bin/news` lands unscanned only while it is not executable. So an edit of it needs
+    /// another scan once the other side of a merge has made it executable, as it is in `tree`.
+    #[doc(hidden)]
+    pub fn is_linked_prose(&self, tree: ObjectId, path: &RepoPath, rules: &Rules) -> Result<bool, Error> {
+        Ok(class_of(path) == SourceClass::Prose && !self.exposing_names(tree, path, rules)?.is_empty())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

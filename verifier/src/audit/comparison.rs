@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use scanseal_ledger::scope::{Diff, Merge, Object, Versions, class_of};
+use scanseal_ledger::scope::{Diff, Merge, Object, Versions};
 use scanseal_schemas::RepoPath;
-use scanseal_schemas::manifest::{Manifest, Mode, SourceClass};
+use scanseal_schemas::manifest::{Manifest, Mode};
 use scanseal_schemas::policy::Merges;
 use scanseal_schemas::receipt::Receipt;
 
@@ -97,7 +97,8 @@ impl Comparer<'_> {
         let entry = self.manifest.entry(scanned_as);
         // The links to a name that the change gave the file were compared when the rename was followed.
         let is_renamed = self.receipt.rules > 1 && entry.is_some_and(|entry| entry.old_blob.is_none());
-        let is_exposed = entry.is_some_and(|entry| self.landed.rules(self.receipt.rules).is_exposed_by_a_link(entry));
+        let rules = self.landed.rules(self.receipt.rules);
+        let is_exposed = entry.is_some_and(|entry| rules.is_exposed_by_a_link(entry));
         if is_exposed && !(is_renamed && sides.merge_base.is_some()) {
             return Ok(Some(Difference::LinkTarget));
         }
@@ -108,7 +109,8 @@ impl Comparer<'_> {
             return Ok(Some(Difference::NotGitsMerge));
         };
         let mode = if scanned.mode == merge_base.mode { branch.mode } else { scanned.mode };
-        if scanned.mode != branch.mode && mode == Mode::EXECUTABLE && self.is_linked_prose(scanned_as)? {
+        let is_made_executable = scanned.mode != branch.mode && mode == Mode::EXECUTABLE;
+        if is_made_executable && self.landed.git.is_linked_prose(self.landed.after().tree, scanned_as, &rules)? {
             return Ok(Some(Difference::LinkTarget));
         }
         let content = entry.and_then(|entry| entry.size.zip(entry.sha256));
@@ -128,12 +130,6 @@ impl Comparer<'_> {
             Merge::Other => Some(Difference::NotGitsMerge),
             Merge::Unknown => Some(Difference::NotRebuilt),
         })
-    }
-
-    /// Prose behind a link such as `bin/news` needs a scan once it is executable, which one side's edit did not get.
-    fn is_linked_prose(&self, path: &RepoPath) -> Result<bool> {
-        let (tree, rules) = (self.landed.after().tree, self.landed.rules(self.receipt.rules));
-        Ok(class_of(path) == SourceClass::Prose && !self.landed.git.exposing_names(tree, path, &rules)?.is_empty())
     }
 
     /// When one side renames a file and the other edits it, git merges the edit into the new name.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
 
 use scanseal_schemas::content::TraitFinder;
-use scanseal_schemas::manifest::{Mode, SourceClass};
+use scanseal_schemas::manifest::Mode;
 use scanseal_schemas::{ObjectId, RepoPath};
 
 use super::side::{Side, content, name_through};
@@ -13,7 +13,7 @@ use crate::scope::aliases::{self, Alias};
 use crate::scope::configuration::folders_above;
 use crate::scope::demand::Demand;
 use crate::scope::lines::LARGEST_TEXT;
-use crate::scope::{Error, Git, Merger, Object, Rules, class_of};
+use crate::scope::{Error, Git, Merger, Object, Rules};
 
 /// Past these, an edit is taken to reach every name that is left.
 const MOST_COMPARISONS: usize = 100_000;
@@ -102,11 +102,9 @@ impl<'a> Search<'a> {
         Ok(carried)
     }
 
-    /// Prose behind a link such as `bin/news` lands unscanned only while it is not executable.
     fn makes_linked_prose_a_program(&self, mover: &Side, path: &RepoPath) -> Result<bool, Error> {
         Ok(mover.diff.get(path).is_some_and(|(_, new)| is_executable(new))
-            && class_of(path) == SourceClass::Prose
-            && !self.git.exposing_names(mover.tree, path, self.rules)?.is_empty())
+            && self.git.is_linked_prose(mover.tree, path, self.rules)?)
     }
 
     /// The old links behind which the mover may have put one of the editor's files.
