@@ -122,10 +122,11 @@ impl Args {
         let survey = Survey::of(&git, &[platform.pipeline_path()])?;
         let named: Vec<_> = named.into_iter().map(|scanner| scanner.with_scripts_of(&survey)).collect::<Result<_>>()?;
         let scanners = if named.is_empty() { proposal::scanners_for(&survey)? } else { named };
+        let default = default_branch(&git)?;
         let plan = Plan {
             platform,
-            branch: gated_branch(&git)?,
-            is_branch_guessed: is_branch_guessed(&git)?,
+            branch: gated_branch(&git, default)?,
+            is_branch_guessed: is_branch_guessed(default),
             home: self.action.clone().unwrap_or_else(Home::placeholder),
             trial: self.trial,
             shards: self.shards,
@@ -162,19 +163,16 @@ fn read_key(path: &Path) -> Result<PublicKey> {
 }
 
 /// The default branch, or else the one that is checked out.
-fn gated_branch(git: &Git) -> Result<String> {
-    let known = default_branch(git)?.unwrap_or("HEAD");
+fn gated_branch(git: &Git, default: Option<&str>) -> Result<String> {
+    let known = default.unwrap_or("HEAD");
     let reference = git.ask(&["symbolic-ref", "--quiet", known])?.unwrap_or_else(|| known.into());
     let name = ["refs/heads/", "refs/remotes/origin/"].iter().find_map(|prefix| reference.strip_prefix(prefix));
     Ok(name.unwrap_or("main").into())
 }
 
 /// A clone knows the server's default branch. A repository whose remote was added by hand does not.
-fn is_branch_guessed(git: &Git) -> Result<bool> {
-    Ok(match default_branch(git)? {
-        Some(known) => !known.ends_with("/HEAD") && known.starts_with("refs/remotes/"),
-        None => true,
-    })
+fn is_branch_guessed(default: Option<&str>) -> bool {
+    default.is_none_or(|known| !known.ends_with("/HEAD") && known.starts_with("refs/remotes/"))
 }
 
 /// A string in TOML or YAML. Both accept JSON's, but for one control character that JSON leaves as it is.
