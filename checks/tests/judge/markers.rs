@@ -144,13 +144,15 @@ fn the_words_of_a_marker_must_be_on_one_line() {
     assert!(has_marker(&scanner, b"# lint:  off\n") && !has_marker(&scanner, b"# lint:\noff\n"));
 }
 
+fn adds_a_marker_to_the_merge(old: &str, new: &str, at_the_tip: &str) -> bool {
+    let tip = Source { text: at_the_tip.into(), hunks: None };
+    let sketch = Sketch::new(KEYS).file("a.py", old, new);
+    !sketch.judge_scan(|scan| scan.reported.tip_sources.extend([(path("a.py"), tip)])).notes.is_empty()
+}
+
 #[test]
 fn moving_a_marked_line_that_the_base_has_since_removed_adds_it() {
-    let adds = |new, at_the_tip: &str| {
-        let tip = Source { text: at_the_tip.into(), hunks: None };
-        let sketch = Sketch::new(KEYS).file("a.py", "x # nosec\na\nb\n", new);
-        !sketch.judge_scan(|scan| scan.reported.tip_sources.extend([(path("a.py"), tip)])).notes.is_empty()
-    };
+    let adds = |new, at_the_tip| adds_a_marker_to_the_merge("x # nosec\na\nb\n", new, at_the_tip);
     let moved = "a\nb\nx # nosec\n";
     assert!(adds(moved, "x\na\nb\n"));
     assert!(!adds(moved, "x # nosec\nother\n"), "the base still has it");
@@ -160,11 +162,7 @@ fn moving_a_marked_line_that_the_base_has_since_removed_adds_it() {
 
 #[test]
 fn a_marker_on_a_line_of_its_own_is_known_on_the_base_by_its_code() {
-    let adds = |new, at_the_tip: &str| {
-        let tip = Source { text: at_the_tip.into(), hunks: None };
-        let sketch = Sketch::new(KEYS).file("a.py", "\n\n# nosec\nx\na\n# nosec\ny\n", new);
-        !sketch.judge_scan(|scan| scan.reported.tip_sources.extend([(path("a.py"), tip)])).notes.is_empty()
-    };
+    let adds = |new, at_the_tip| adds_a_marker_to_the_merge("\n\n# nosec\nx\na\n# nosec\ny\n", new, at_the_tip);
     let indented = "\n\n# nosec\nx\na\n  # nosec\n  y\n";
     assert!(!adds(indented, "a\n# nosec\ny\n"), "the base removed another");
     assert!(adds(indented, "# nosec\nx\na\n# nosec\nz\n"), "the base removed it, and added another");
